@@ -1,0 +1,55 @@
+"""What aligning returns: plain values, with times in seconds from the start of the recording."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Phone(NamedTuple):
+    label: str
+    start: float
+    end: float
+    confidence: float = 1.0
+    states: tuple[tuple[int, float], ...] = ()  # (state number from 0, start) of each state passed, if asked for
+    score: float = 0.0  # mean log-likelihood of its frames
+
+
+class Word(NamedTuple):
+    label: str
+    start: float
+    end: float
+    confidence: float = 1.0
+    phones: tuple[Phone, ...] = ()
+    span: tuple[int, int] = (0, 0)  # character offsets in the transcript
+
+
+class Gap(NamedTuple):
+    """Speech that the transcript lacks."""
+
+    start: float
+    end: float
+
+
+class Unspoken(NamedTuple):
+    """A token of the transcript that nobody says."""
+
+    label: str
+    span: tuple[int, int]
+    time: float  # where it would have been
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """One speaker's words in one recording, in order. Silence has no interval."""
+
+    words: tuple[Word, ...]
+    duration: float
+    confidence: float = 1.0
+    untranscribed: tuple[Gap, ...] = ()
+    unspoken: tuple[Unspoken, ...] = ()
+    unknown: tuple[str, ...] = ()  # words in no dictionary
+    accent: str = ""
+    text: str = ""  # the transcript that the spans refer to
+
+    @property
+    def phones(self) -> tuple[Phone, ...]:
+        return tuple(phone for word in self.words for phone in word.phones)

@@ -1,0 +1,51 @@
+"""Reading text and writing whole files, for all three packages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from phonesets.errors import LexalignError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode(data: bytes, path: str | os.PathLike[str] | None = None) -> str:
+    """Text with `\\n` line ends and no byte order mark. `path` is only for the message."""
+    # IPA looks like noise to the library, so its noise limit is lifted.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    text = str(match)
+    if match is None or "\0" in text:
+        raise LexalignError("not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes(), path)
+    except OSError as error:
+        raise LexalignError(error.strerror or str(error), path) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes `path`'s place if the block succeeds, so that no reader sees half a file."""
+    scratch = path.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise LexalignError(f"cannot write: {error.strerror or error}", path) from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())
