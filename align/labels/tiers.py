@@ -1,0 +1,91 @@
+"""Tiers of labelled intervals, and an aligned recording seen as such tiers."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from align.alignment import Alignment
+
+UNTRANSCRIBED_WORD = "<untranscribed>"
+UNTRANSCRIBED_PHONE = "spn"
+
+_KINDS = {
+    **dict.fromkeys(("word", "words", "wrd", "ort", "ort-mau"), "words"),
+    **dict.fromkeys(("phone", "phones", "phn", "phoneme", "phonemes", "mau", "segments"), "phones"),
+}
+
+
+class Interval(NamedTuple):
+    label: str
+    start: float
+    end: float
+
+
+Tiers = dict[str, list[Interval]]
+
+
+class AlignedRecording(NamedTuple):
+    name: PurePosixPath  # of its outputs, relative to the output folder, without a suffix
+    duration: float
+    sample_rate: int  # of the audio file
+    tiers: dict[str, Alignment]  # by speaker, in order; "" gives plain `words` and `phones`
+    channels: dict[str, int | None] | None = None  # of each speaker, from 0
+
+
+class OutputOptions(NamedTuple):
+    hop: int = 256  # samples in a frame of `durations`
+    rate: int | None = None  # at which `hop` counts; None: the audio's own
+
+
+def tier_name(speaker: str, kind: str) -> str:
+    return f"{speaker} - {kind}" if speaker else kind
+
+
+def split_tier_name(name: str) -> tuple[str, str]:
+    """(speaker, "words" or "phones") under the names that aligners use, or (name, "") for any other tier."""
+    *speaker, last = re.split(r"\s+-\s+(?!.*\s-\s)", name.strip())
+    kind = _KINDS.get(last.lower())
+    return ("".join(speaker), kind) if kind else (name, "")
+
+
+def word_intervals(alignment: Alignment, duration: float) -> list[Interval]:
+    gaps = [(UNTRANSCRIBED_WORD, *gap) for gap in alignment.untranscribed]
+    return _in_order([word[:3] for word in alignment.words] + gaps, duration)
+
+
+def phone_intervals(alignment: Alignment, duration: float) -> list[Interval]:
+    gaps = [(UNTRANSCRIBED_PHONE, *gap) for gap in alignment.untranscribed]
+    return _in_order([phone[:3] for phone in alignment.phones] + gaps, duration)
+
+
+def as_tiers(recording: AlignedRecording) -> Tiers:
+    tiers = {}
+    for speaker, alignment in recording.tiers.items():
+        tiers[tier_name(speaker, "words")] = word_intervals(alignment, recording.duration)
+        tiers[tier_name(speaker, "phones")] = phone_intervals(alignment, recording.duration)
+    return tiers
+
+
+def with_silence(intervals: Iterable[Interval], duration: float, silence: str) -> list[Interval]:
+    """Intervals that cover the recording."""
+    filled, time = [], 0.0
+    for interval in intervals:
+        if interval.start > time:
+            filled.append(Interval(silence, time, interval.start))
+        filled.append(interval)
+        time = interval.end
+    return [*filled, Interval(silence, time, duration)] if time < duration else filled
+
+
+def _in_order(rows: list[tuple[str, float, float]], duration: float) -> list[Interval]:
+    """Sorted, inside the recording, never overlapping, and to the microsecond so that neighbours meet exactly."""
+    intervals, time = [], 0.0
+    for label, start, end in sorted(rows, key=lambda row: row[1]):
+        start, end = max(round(start * 1e6) / 1e6, time), round(end * 1e6) / 1e6
+        if end > duration - 1e-6:
+            end = duration
+        if start < end:
+            intervals.append(Interval(label, start, end))
+            time = end
+    return intervals
