@@ -1,0 +1,66 @@
+"""Telling a phone set from its symbols."""
+
+from collections.abc import Iterable
+
+from phonesets.inventory import NAMES, NON_SPEECH, load
+from phonesets.notation import read_label, split_labels
+
+_LIKELY = [name for name in NAMES if name != "timit39"]  # a folding for scoring, in which nobody writes
+
+
+def strangers(labels: Iterable[str], name: str) -> set[str]:
+    """The labels that are not in a set."""
+    return {label for label in labels if not read_label(label, load(name))}
+
+
+def _fits(labels: set[str], name: str) -> bool:
+    phone_set = load(name)
+    if phone_set.joiner or (phone_set.open and any(len(label) > 4 for label in labels)):
+        runs = (split_labels(label, phone_set, False) for label in labels)
+        known = all(read_label(piece, phone_set) for run in runs for piece in run)
+    else:
+        known = all(read_label(label, phone_set) for label in labels)
+    if not known or phone_set.folded:
+        return known
+    # Plain letters fit these three by chance, so each must show a sign of its own.
+    text = "".join(labels)
+    if name == "ipa":
+        return not text.isascii()
+    return any(sign in text for sign in ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ"))
+
+
+def candidates(symbols: Iterable[str]) -> list[str]:
+    """Every built-in set that has all of `symbols`, which may carry stress."""
+    labels = set(symbols) - NON_SPEECH
+    names = [name for name in _LIKELY if labels and _fits(labels, name)]
+    if "arpabet" in names and "".join(labels).isupper():
+        return ["arpabet"]
+    return names
+
+
+def identify(symbols: Iterable[str], prefer: str | None = None) -> str | None:
+    """The set that `symbols` belong to. None if there is none, or several in which they mean different sounds.
+
+    `prefer` settles such a tie; it is for the set that the caller expects.
+    """
+    labels = set(symbols) - NON_SPEECH
+    names = candidates(labels)
+    if len(names) < 2:
+        return names[0] if names else None
+    phones = {label.rstrip("012").lower() for label in labels}
+    for name in names:  # a whole inventory is no accident
+        if len(set(load(name).folded) - phones - NON_SPEECH) <= 1 <= len(load(name).folded):
+            return name
+    if prefer in names:
+        return prefer
+    if ("vmr" in names and phones & {"ao", "axr"}) or "ota" in names:
+        return "ota" if "ota" in names and any(len(label) > 3 for label in labels) else None
+    return names[0]
+
+
+def closest(symbols: Iterable[str]) -> str | None:
+    """The set that has most of `symbols`, if one has over half: where to look for a slip."""
+    labels = set(symbols)
+    names = sorted(_LIKELY, key=lambda name: (name == "arpabet") != "".join(labels).isupper())
+    name = min(names, key=lambda name: len(strangers(labels, name)))
+    return name if 2 * len(strangers(labels, name)) <= len(labels) else None

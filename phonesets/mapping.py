@@ -1,0 +1,169 @@
+"""From any phone set to any other, by way of IPA."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
+
+from phonesets import ipa
+from phonesets.errors import LexalignError
+from phonesets.inventory import DELETED, NON_SPEECH, PhoneSet, SetName, load
+from phonesets.notation import Phones, Stress, read_label, spell
+
+Piece = tuple[Phones, Stress]  # what one source phone becomes
+
+
+@cache
+def _substitutes() -> dict[str, list[list[str]]]:
+    rows = ipa.table_rows("substitutes.txt")
+    return {sound: [choice.split() for choice in choices.split(",")] for sound, choices in rows}
+
+
+def _stand_ins(sound: str, target: PhoneSet, tried: tuple[str, ...] = ()) -> list[str] | None:
+    """The target's own sounds that stand for `sound`: itself, a listed substitute, or it with a diacritic fewer."""
+    if target.symbol(sound):
+        return [sound]
+    if sound in tried:
+        return None
+    choices = _substitutes().get(sound, [])
+    if sound == "ɚ" and not target.symbol("ɝ"):
+        choices = choices[1:]
+    marks = sorted((i for i, mark in enumerate(sound) if not ipa.bare(mark)), key=lambda i: sound[i] in "ː\u0329")
+    choices = choices + [[sound[:i] + sound[i + 1 :]] for i in marks[:1]]
+    if len(sound) > 1 and not marks:
+        choices.append(list(sound))
+    for choice in choices:
+        parts = [_stand_ins(part, target, (*tried, sound)) for part in choice]
+        if None not in parts:
+            return [found for part in parts for found in part or ()]
+    return None
+
+
+@cache
+def _piece(phone: str, level: int | None, final: bool, source: PhoneSet, target: PhoneSet) -> Piece:
+    sound = source.sound(phone)
+    if sound is None:
+        raise source.unknown(phone)
+    if sound == ipa.SILENCE:
+        keep = phone in NON_SPEECH and (phone.lower() != "sil" or sound not in target.stands_for)
+        return (phone if keep else target.stands_for.get(sound, sound),), (None,)
+    if level == 0:
+        sound = source.unstressed.get(phone, sound)
+    if final and not level and not target.final:
+        sound = source.final.get(phone, sound)
+    if final and level == 0:
+        for symbol, weak in target.final.items():
+            if weak == sound:
+                return (symbol,), (0,)
+    if sound == ipa.LINKING_R and not target.symbol(sound):
+        return (), ()
+    sounds = _stand_ins(sound, target)
+    if sounds is None:
+        if source.open:
+            raise LexalignError(f"phone '{phone}' has no counterpart in the {target.name} set")
+        sounds = [min(target.stands_for, key=lambda other: ipa.distance(sound, other))]
+    phones: list[str] = []
+    stress: list[int | None] = []
+    for part in sounds:
+        symbol = target.symbol(part) or DELETED
+        if symbol != DELETED:
+            # Only its digit tells ARPAbet's schwa from the vowel of BUT.
+            schwa = level is None and target.stress.isdigit() and target.unstressed.get(symbol) == part
+            syllabic = target.describe(symbol).syllabic
+            phones.append(symbol)
+            stress.append(0 if schwa else level if syllabic else None)
+            level = 0 if syllabic and level else level
+    return tuple(phones), tuple(stress)
+
+
+def _pieces(phones: Sequence[str], stress: Sequence[int | None], source: PhoneSet, target: PhoneSet) -> list[Piece]:
+    levels = stress or (None,) * len(phones)
+    if source is target:
+        if unknown := [phone for phone in phones if phone not in source]:
+            raise source.unknown(unknown[0])
+        return [((phone,), (level,)) for phone, level in zip(phones, levels, strict=True)]
+    pieces = [_piece(phone, level, False, source, target) for phone, level in zip(phones, levels, strict=True)]
+    if source.final or target.final or "t̚" in source.stands_for:
+        sounds = [source.sounds.get(phone, "?") for phone in phones]
+        for i, (sound, following) in enumerate(zip(sounds, [*sounds[1:], ""], strict=False)):
+            if following in ("", "əʊ", "oʊ"):  # the last vowel of CITY is also the middle one of RADIO
+                pieces[i] = _piece(phones[i], levels[i], True, source, target)
+            elif sound == following[0] + ipa.UNRELEASED and not target.symbol(sound):
+                pieces[i] = (), ()  # a closure and its release are one stop
+    return pieces
+
+
+def convert(phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName) -> Piece:
+    """A pronunciation in another set. Stress is kept even if the target doesn't write it; linking r is dropped."""
+    pieces = _pieces(phones, stress, load(source), load(target))
+    levels = tuple([level for piece in pieces for level in piece[1]])
+    return tuple([phone for piece in pieces for phone in piece[0]]), levels if stress or 0 in levels else ()
+
+
+def convert_variants(
+    phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName
+) -> list[Piece]:
+    """As `convert`, but a linking r that the target can't write gives a second variant, with a plain r."""
+    source, target = load(source), load(target)
+    variants = [convert(phones, stress, source, target)]
+    linking = source.stands_for.get(ipa.LINKING_R)
+    if linking and linking in phones and not target.symbol(ipa.LINKING_R):
+        sounded = [source.symbol("ɹ") or phone if phone == linking else phone for phone in phones]
+        variants.append(convert(sounded, stress, source, target))
+    return variants
+
+
+def relabel(
+    phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName, *, american: bool = False
+) -> list[Phones]:
+    """For each timed phone, the labels that share its interval: usually one, at times two or none.
+
+    With `american`, BEEP's phones are read as the ARPAbet ones that they stand for, so `er` is ɝ and `ow` is oʊ.
+    """
+    source, target = load(source), load(target)
+    if american and source.name == "beep" and target.name in ("ipa", "xsampa", "timit"):
+        steps = _pieces(phones, stress, source, load("arpabet"))
+        labels = iter(relabel(*convert(phones, stress, source, "arpabet"), "arpabet", target))
+        return [sum(islice(labels, len(step[0])), ()) for step in steps]
+    plain = target.stress == "12" or target.joiner  # TIMIT and OTA mark stress in dictionaries only
+    return [spell(part, () if plain else levels, target) for part, levels in _pieces(phones, stress, source, target)]
+
+
+def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+    """What the target can't tell apart: each result, with the source's phones that give it.
+
+    The key is empty for phones that are dropped. Given `labels`, only the merges that touch them are listed.
+    """
+    source, target = load(source), load(target)
+    used = None if labels is None else {found.phone for label in labels if (found := read_label(label, source))} - {""}
+    results: dict[str, list[str]] = {}
+    for phone in dict.fromkeys([*source.symbols, *sorted(used or ())]):
+        try:
+            part, levels = _piece(phone, None, False, source, target) if source is not target else ((phone,), ())
+        except LexalignError:
+            continue
+        results.setdefault(" ".join(spell(part, levels, target)), []).append(phone)
+    return {
+        result: tuple(group)
+        for result, group in results.items()
+        if (used is None or used.intersection(group))
+        and (not result or " " in result or len({source.sound(phone) for phone in group}) > 1)
+    }
+
+
+def nearest(symbol: str, source_set: SetName | None, candidates: Iterable[str], candidate_set: SetName | None) -> str:
+    """The candidate that is most like `symbol`. Labels may carry stress; those of no known set are read as IPA."""
+
+    def sound_of(label: str, name: SetName | None) -> str:
+        phone_set = load(name or "ipa")
+        found = read_label(label, phone_set) or (None if name else read_label(label.lower(), phone_set))
+        if found is None:
+            return ""
+        return (found.stress == 0 and phone_set.unstressed.get(found.phone)) or phone_set.sound(found.phone) or ""
+
+    sound = sound_of(symbol, source_set)
+    if not sound:
+        raise load(source_set or "ipa").unknown(symbol)
+    sounds = {candidate: sound_of(candidate, candidate_set) for candidate in sorted(candidates)}
+    if not any(sounds.values()):
+        raise LexalignError(f"no phone of a known sound to stand for '{symbol}'")
+    return min(sounds, key=lambda candidate: ipa.distance(sound, sounds[candidate]) + (not sounds[candidate]))
