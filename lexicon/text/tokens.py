@@ -1,10 +1,13 @@
 """A transcript as tokens, each with the ways in which it may be spoken."""
 
-from collections.abc import Container
+import re
+from collections.abc import Container, Iterator
 from enum import Enum
 from typing import NamedTuple
 
 from lexicon.entries import word_key
+from lexicon.text.english import Context, is_plain, read_token
+from lexicon.text.splitting import lookup_key, word_spans
 
 
 class Kind(Enum):
@@ -23,13 +26,147 @@ class Token(NamedTuple):
     kind: Kind = Kind.WORD
 
 
-def tokenise(text: str, known: Container[str]) -> list[Token]:
-    """Split a transcript. `known` holds the dictionary's keys, whose spellings win over any stripping."""
-    tokens, position = [], 0
-    for piece in text.split():
-        word = piece if word_key(piece) in known else piece.strip('.,;:!?"')
-        position = text.index(word, position)
-        if word:
-            tokens.append(Token(word, position, position + len(word), ((word_key(word),),)))
-        position += len(word)
+# Brackets that touch a hyphen and a letter are a fragment's, as in wor[d]-.
+_MARKUP = r"\[(?<!-\[)[^\[\]\n]{1,80}\](?!-(?!-))|\{[^{}]+\}|<[^<>\s]{1,30}>|\([^()\n]{1,12}\)"
+_FRAGMENT = r"([^\W\d_]+'?)(?:[(\[]([\w']+)[)\]])?-|-[(\[]([\w']+)[)\]]([^\W\d_]+)"
+_PAUSES = frozenset(["pause", "long pause", "short pause", "silence", "sil", "sp", "sl", "pau", "h#"])
+_NOISES = frozenset(
+    "unk noise spoken_noise vocnoise laugh laughs laughter cough coughs breath sigh sighs music applause inaudible "
+    "crosstalk ns br lg cg ls".split()
+)
+
+
+class _Remembered(dict[str, bool]):
+    """A dictionary on disk is slow to ask, so each key is asked once."""
+
+    def __init__(self, known: Container[str]) -> None:
+        self._known = known
+
+    def __missing__(self, key: str) -> bool:
+        return self.setdefault(key, key in self._known)
+
+    __contains__ = dict.__getitem__  # type: ignore[assignment]
+
+
+def tokenise(text: str, known: Container[str], *, english: bool = True, phones: bool = False) -> list[Token]:
+    """Split a transcript. `known` holds the dictionary's keys, whose spellings win over any stripping.
+
+    Without `english`, nothing is expanded and no letter loses its accent. With `phones`, the transcript is phone
+    symbols: each is a token, unless `|` or braces group them into words.
+    """
+    if phones:
+        return _phone_tokens(text)
+    known = _Remembered(known)
+    sample = text[:1000]
+    capitals = english and sum(map(str.isupper, sample)) > sum(map(str.islower, sample))
+    tokens: list[Token] = []
+    pending: list[int] = []  # tokens whose readings depend on their neighbours
+    seen: dict[str, list[Token]] = {}
+    word, new = Kind.WORD, tuple.__new__  # a third of the cost of Token(), in the loop that every word passes
+    position = 0
+    for stop, resume, marked in _markup(text, known):
+        for chunk in text[position:stop].split():
+            position = text.find(chunk, position)
+            if (found := seen.get(chunk)) is None:
+                found = seen[chunk] = _chunk_tokens(chunk, known, english, capitals)
+            for label, start, end, readings, kind in found:
+                if not readings and kind is word:
+                    pending.append(len(tokens))
+                tokens.append(new(Token, (label, position + start, position + end, readings, kind)))
+            position += len(chunk)
+        tokens += marked
+        position = resume
+    _read_in_context(tokens, pending, text, known, capitals)
     return tokens
+
+
+def _chunk_tokens(chunk: str, known: Container[str], english: bool, capitals: bool) -> list[Token]:
+    """The tokens in a run without spaces. Those that need their context have no readings yet."""
+    word = chunk[:-1] if chunk[-1] in ",.;:?!" and chunk.lower() not in known else chunk
+    if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1] == ".", capitals, known):
+        return [tuple.__new__(Token, (word, 0, len(word), ((key,),), Kind.WORD))]
+    if "-" in chunk and (fragment := _fragment(chunk, known)):
+        return [fragment]
+    tokens = []
+    readings: tuple[tuple[str, ...], ...]
+    for start, end in word_spans(chunk, known, english):
+        word = chunk[start:end]
+        key = lookup_key(word, known)
+        if english:
+            readings = ((key,),) if is_plain(word, key, chunk.startswith((".", "\\."), end), capitals, known) else ()
+        else:
+            readings = ((key,) if key in known else tuple(filter(None, key.split("-"))),)
+        tokens.append(Token(word, start, end, readings))
+    return tokens
+
+
+def _fragment(chunk: str, known: Container[str]) -> Token | None:
+    word = chunk.strip('.,;:!?"“”~*<>')
+    if not (match := re.fullmatch(_FRAGMENT, word)) or word_key(word) in known:
+        return None
+    head, lost_tail, lost_head, tail = (word_key(group or "") for group in match.groups())
+    if not (lost_head or lost_tail) and head in known and re.search("[aeiouy]", head):
+        return None  # a whole word before a dash
+    reading = (head + tail, lost_head + head + tail + lost_tail) if lost_head or lost_tail else (head,)
+    start = chunk.index(word)
+    return Token(word, start, start + len(word), (reading,), Kind.FRAGMENT)
+
+
+def _markup(text: str, known: Container[str]) -> Iterator[tuple[int, int, list[Token]]]:
+    """The span of each bracketed mark and the tokens that it stands for, then an empty one at the end."""
+    italics = "</i>" in text
+    for match in re.finditer(_MARKUP, text) if any(bracket in text for bracket in "[{<(") else ():
+        mark, (start, end) = match[0], match.span()
+        inside = mark[1:-1].strip().lower()
+        if not inside:
+            continue
+        if word_key(mark) in known:
+            yield start, end, [Token(mark, start, end, ((word_key(mark),),))]
+        elif inside in _PAUSES or inside == ".":
+            yield start, end, [Token(mark, start, end, (), Kind.PAUSE)]
+        elif mark[0] == "[":
+            overlaps_speech = inside[0] in "</" or inside[-1] in ">/"
+            yield start, end, [] if overlaps_speech else [Token(mark, start, end, (), Kind.NOISE)]
+        elif inside in _NOISES or (mark[0] == "{" and len(inside) > 3 and inside.replace("_", "").isalpha()):
+            yield start, end, [Token(mark, start, end, (), Kind.NOISE)]
+        elif mark[0] == "{":
+            yield start, end, [_phone_token(mark[1:-1], start + 1)]
+        elif mark[0] == "<" and (inside[0] == "/" or inside == "s" or (inside == "i" and italics)):
+            yield start, end, []
+    yield len(text), len(text), []
+
+
+def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: Container[str], capitals: bool) -> None:
+    after_numbers = [index + 1 for index in pending if tokens[index].text[-1].isnumeric() and index + 1 < len(tokens)]
+    bare = [token.text for token in tokens] if pending else []
+    seen = {}
+    for index in sorted({*pending, *after_numbers}):
+        word, start, end, _, kind = tokens[index]
+        if kind is not Kind.WORD:
+            continue
+        gap = text[tokens[index - 1].end : start].strip() if index else ""
+        following = text[end : end + 2]
+        stop = 2 if following == "\\." else int(following[:1] == "." and following != "..")
+        context = Context(
+            bare[index - 1] if index else "", gap, bool(stop), "".join(bare[index + 1 : index + 2]), capitals
+        )
+        if (word, context) not in seen:
+            seen[word, context] = read_token(word, context, known)
+        readings, owns_stop = seen[word, context]
+        end += stop * owns_stop
+        tokens[index] = Token(text[start:end], start, end, readings)
+
+
+def _phone_token(symbols: str, offset: int) -> Token:
+    label = symbols.strip()
+    start = offset + symbols.index(label)
+    if label.lower() in _PAUSES:
+        return Token(label, start, start + len(label), (), Kind.PAUSE)
+    return Token(label, start, start + len(label), (tuple(label.split()),), Kind.PHONES)
+
+
+def _phone_tokens(text: str) -> list[Token]:
+    # X-SAMPA has { and } as vowels, so braces group only where they touch a symbol.
+    pattern = r"([^|\s][^|\n]*)" if "|" in text else r"\{([^\s{}][^{}]*)\}|(\S+)"
+    groups = ((match, match.lastindex or 0) for match in re.finditer(pattern, text))
+    return [_phone_token(match[group], match.start(group)) for match, group in groups]
