@@ -12,7 +12,7 @@ from phonesets.files import read_text, write_text
 
 # Text that a spreadsheet would run, behind any apostrophes of its own, so that the guard can always be taken off.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_SEPARATORS = "\t|;,"
+SEPARATORS = "\t|;,"
 csv.field_size_limit(1 << 28)  # a cell may hold the transcript of a book
 
 
@@ -59,8 +59,8 @@ def _rows(text: str, separator: str, quoting: int) -> list[tuple[int, list[str]]
 def guess_separator(text: str) -> str:
     """The first of tab, bar, semicolon and comma that most of the opening lines have."""
     lines = [line for line in text[:1_000_000].split("\n", 50)[:50] if line.strip()]
-    counts = Counter(separator for line in lines for separator in _SEPARATORS if separator in line)
-    return next((s for s in _SEPARATORS if counts[s] >= 0.8 * max(counts.values(), default=1)), ",")
+    counts = Counter(separator for line in lines for separator in SEPARATORS if separator in line)
+    return next((s for s in SEPARATORS if counts[s] >= 0.8 * max(counts.values(), default=1)), ",")
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

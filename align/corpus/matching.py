@@ -1,0 +1,141 @@
+"""Finding the audio that a listing's entries name."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from align.corpus.recordings import Utterance
+from align.corpus.transcripts import listings
+from align.corpus.transcripts.kaldi import read_kaldi
+from align.corpus.transcripts.listings import Entry
+from align.corpus.transcripts.manifests import parse_manifest
+from align.corpus.transcripts.sidecars import check_size
+from align.corpus.transcripts.turns import arrange
+from align.corpus.walking import File, is_audio
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
+
+
+def _parse_text(text: str, path: Path) -> Iterator[Entry]:
+    lines = [line for line in text[:100_000].split("\n")[:50] if line.strip()]
+    tabular = 2 * sum("|" in line or "\t" in line for line in lines) > len(lines)
+    return parse_manifest(text, path) if tabular else listings.parse_id_lines(text, path)
+
+
+PARSERS = {
+    **dict.fromkeys((".csv", ".tsv", ".psv"), parse_manifest),
+    **dict.fromkeys((".trn", ".dot", ".transcription", ".ref"), listings.parse_trn),
+    **dict.fromkeys((".txt", ".data"), _parse_text),
+    ".stm": listings.parse_stm,
+    ".mlf": listings.parse_mlf_entries,
+}
+
+
+class Listed(NamedTuple):
+    """All that one listing says about one recording."""
+
+    key: str
+    audio: str  # its path; empty if it was not found
+    utterances: tuple[Utterance, ...]
+    problem: str
+    name: str
+
+
+def fold(name: str) -> str:
+    """A name without what differs between file systems."""
+    return (name if name.isascii() else unicodedata.normalize("NFC", name)).casefold()
+
+
+class AudioIndex:
+    """Audio files by name, for entries that give less than a path, or a path on another machine."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        self.files = files  # walked only if needed
+
+    @cached_property
+    def by_ending(self) -> dict[str, list[File]]:
+        index: dict[str, list[File]] = {}
+        for file in self.files:
+            if is_audio(file.suffix):
+                parts = fold(file.stem).split("/")
+                for first in range(len(parts)):
+                    index.setdefault("/".join(parts[first:]), []).append(file)
+        return index
+
+    def find(self, key: str, near: str = "") -> list[File]:
+        """The best matches: by the most folders of `key`, then under the folder `near`, then to the letter."""
+        stem, suffix = os.path.splitext(key := key.replace("\\", "/"))  # noqa: PTH122
+        parts = fold(stem if is_audio(suffix.lower()) else key).split("/")
+        endings = ["/".join(parts[first:]) for first in range(len(parts))]
+        if near:
+            endings.insert(0, f"{fold(near)}/{endings[0]}")
+        ending = next((ending for ending in endings if ending in self.by_ending), None)
+        if ending is None:
+            return []
+        found = self.by_ending[ending]
+        if len(found) > 1:
+            name = key.rpartition("/")[2]
+            found = [file for file in found if file.relative.startswith(f"{near}/")] or found
+            found = [file for file in found if name in (_last(file.relative), _last(file.stem))] or found
+        return found
+
+
+def _last(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def read_listing(path: Path, index: AudioIndex, near: str = "") -> list[Listed]:
+    """What a listing, or the Kaldi folder of a `wav.scp`, says. `near` is its folder in the index."""
+    check_size(path)
+    bases = [path.parent]
+    if path.name == "wav.scp":
+        entries = read_kaldi(path.parent)
+        bases += [*path.absolute().parents[1:4], Path()]  # Kaldi's paths start at the recipe
+    else:
+        entries = PARSERS[path.suffix.lower()](read_text(path), path)
+        bases.append(Path())
+    groups: dict[tuple[str, str], list[Entry]] = {}
+    located: dict[str, tuple[list[str], str]] = {}
+    for entry in entries:
+        if entry.key not in located:
+            located[entry.key] = _locate(entry.key, bases, index, near)
+        paths, _ = located[entry.key]
+        for audio in paths or ([] if entry.stray else [""]):
+            groups.setdefault((audio or entry.key, entry.name), []).append(entry)
+    listed = []
+    for (audio, name), group in groups.items():
+        paths, fault = located[group[0].key]
+        line, problem = next(((entry.line, entry.problem) for entry in group if entry.problem), (0, ""))
+        if problem and not line:
+            problem = f"{path.parent}{os.sep}{problem}"
+        elif problem or fault:
+            problem = str(LexalignError(problem or fault, path, line or group[0].line or None))
+        turns = list(dict.fromkeys(utterance for entry in group for utterance in entry.utterances))
+        whole = [turn.channel for turn in turns if turn.end is None and not turn.start and turn.text]
+        if not problem and len(set(whole)) < len(whole):
+            message = f"{group[0].key} is listed again with other words; keep one, or give their start and end"
+            problem = str(LexalignError(message, path, group[-1].line or None))
+        listed.append(Listed(group[0].key, audio if paths else "", arrange(turns), problem, name))
+    return listed
+
+
+def _locate(key: str, bases: list[Path], index: AudioIndex, near: str) -> tuple[list[str], str]:
+    if "." in key or "/" in key:
+        for base in bases:
+            if os.path.isfile(direct := os.path.join(base, key.replace("\\", "/"))):  # noqa: PTH113, PTH118
+                return [direct], ""
+    found = index.find(key, near) if key else []
+    if len({file.stem for file in found}) > 1:
+        message = f"{key} could be {found[0].relative} or {found[-1].relative}; name its folder too"
+        return [file.path for file in found], message
+    return [file.path for file in found], "" if found else f"no audio file was found for {key}"
+
+
+def same_words(transcripts: Iterable[tuple[Utterance, ...]]) -> bool:
+    """Whether they differ only in case, punctuation, layout and times."""
+    in_order = (sorted(utterances, key=lambda item: item.start) for utterances in transcripts)
+    return len({re.sub(r"[\W_]", "", fold("".join(item.text for item in items))) for items in in_order}) <= 1

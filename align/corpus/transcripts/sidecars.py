@@ -1,0 +1,90 @@
+"""A transcript in a file of its own, named like its audio."""
+
+import re
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from align.corpus.recordings import Utterance
+from align.corpus.transcripts.listings import from_htk_rows, parse_trn
+from align.corpus.transcripts.subtitles import parse_subtitles
+from align.corpus.transcripts.turns import arrange, from_tiers, is_alignment, speaker_tiers
+from align.labels.htk_labels import is_timed, parse_rows
+from align.labels.reading import read_labels
+from align.labels.times import parse_span
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
+
+# Of transcripts with the same words, the earliest here is used: it says the most.
+SUFFIXES = (".eaf", ".textgrid", ".lab", ".txt", ".dot", ".trn", ".srt", ".vtt")
+MAX_BYTES = 256 << 20
+_TIMIT = re.compile(r"0\s+(?:[2-9]\d{3}|\d{5,9})\s+(?=\D)")
+_AUDACITY = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
+
+
+class Rank(IntEnum):
+    """A recording takes its transcript from the best rank that it has."""
+
+    TRANSCRIPT = 0
+    SUBTITLES = 1  # often abridged
+    ALIGNMENT = 2  # often an aligner's output
+
+
+class Transcript(NamedTuple):
+    utterances: tuple[Utterance, ...]
+    rank: Rank = Rank.TRANSCRIPT
+    tiers: tuple[str, ...] = ()  # all its speakers in order, where that order may stand for channels
+
+
+def check_size(path: Path) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise LexalignError(error.strerror or str(error), path) from None
+    if size > MAX_BYTES:
+        raise LexalignError(f"too large for a transcript: the limit is {MAX_BYTES >> 20} MiB", path)
+
+
+def read_transcript(path: Path) -> Transcript:
+    check_size(path)
+    suffix = path.suffix.lower()
+    if suffix in (".textgrid", ".eaf"):
+        from align.corpus.transcripts.elan import parse_elan
+
+        tiers = parse_elan(read_text(path), path) if suffix == ".eaf" else read_labels(path)
+        rank = Rank.ALIGNMENT if is_alignment(tiers) else Rank.TRANSCRIPT
+        return Transcript(from_tiers(tiers), rank, tuple(speaker_tiers(tiers)))
+    text = read_text(path).strip()
+    if suffix in (".srt", ".vtt"):
+        return Transcript(parse_subtitles(read_text(path), path), Rank.SUBTITLES)
+    if suffix in (".dot", ".trn"):
+        entries = list(parse_trn(text, path))
+        own = [entry for entry in entries if entry.key.lower() == path.stem.lower()]
+        chosen = own or [entry for entry in entries if entry.key] or entries
+        text = " ".join(entry.utterances[0].text for entry in chosen).strip()
+    elif text[:1].isdigit() or "\n0" in text[:200]:
+        if labels := _audacity_labels(text, path):
+            return Transcript(labels)
+        if (
+            suffix == ".lab"
+            and is_timed(text)
+            and not ("\n" not in text and _TIMIT.match(text) and text.count(" ") > 4)
+        ):
+            rows = parse_rows(enumerate(read_text(path).split("\n"), 1), path)
+            return Transcript(from_htk_rows(rows), Rank.ALIGNMENT)
+        if match := _TIMIT.match(text):
+            text = text[match.end() :]
+    return Transcript((Utterance(text, ""),) if text else ())
+
+
+def _audacity_labels(text: str, path: Path) -> tuple[Utterance, ...]:
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip() and line[0] != "\\"]
+    turns = []
+    for number, line in lines:
+        if not (match := _AUDACITY.fullmatch(line)):
+            return ()
+        try:
+            turns.append(Utterance(match[3] or "", "", *parse_span(match[1], match[2])))
+        except ValueError as error:
+            raise LexalignError(str(error), path, number) from None
+    return arrange(turns)

@@ -1,0 +1,66 @@
+"""NIST's scoring formats: CTM, and the markup that STM and trn share."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from align.labels.tiers import Interval, Tiers, tier_name
+from align.labels.times import parse_time
+from phonesets.errors import LexalignError
+
+_ALTERNATION = re.compile(r"\{(?=\s)([^{}]*\s/\s[^{}]*)\}|\{([^{}\s/]+(?:/[^{}\s/]+)+)\}")
+_TAGS = re.compile(r"(?<=[^\s\\]);[^\s]+")
+_OPTIONAL = re.compile(r"(?<!\S)\(([^\s()]+)\)(?!\S)")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is neither empty nor a comment."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if (line := line.strip()) and not line.startswith(";;"):
+            yield number, line
+
+
+def plain_words(text: str) -> str:
+    """The first wording of each `{ a / b / @ }`, optional `(words)` without their brackets, and no `;tags`."""
+    count = "{" in text
+    while count:  # innermost first
+        text, count = _ALTERNATION.subn(_first_wording, text)
+    text = _OPTIONAL.sub(r"\1", _TAGS.sub("", text)).replace("\\;", ";").replace("(())", "[unintelligible]")
+    return " ".join(word for word in text.split() if word != "@")
+
+
+def _first_wording(match: re.Match[str]) -> str:
+    # The aligner can leave out a word that nobody says, but cannot name one that it was not given.
+    wordings = (wording.strip() for wording in (match[1] or match[2]).split("/"))
+    return next((wording for wording in wordings if wording not in ("@", "")), "")
+
+
+def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[str, Tiers]:
+    """The tiers of each recording: `kind`, or `CHANNEL - kind` where it has several channels."""
+    recordings: dict[str, Tiers] = {}
+    skipping = False
+    for index, (number, line) in enumerate(numbered_lines(text)):
+        fields = line.split()
+        mark = fields[4].upper() if len(fields) > 4 else ""
+        if mark in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
+            skipping = mark == "<ALT>"  # only the first alternative is kept
+        elif not skipping and mark != "@":
+            try:
+                name, channel, start, length, label = fields[:5]
+                time = parse_time(start)
+                interval = Interval(_TAGS.sub("", label).replace("\\;", ";"), time, round(time + parse_time(length), 9))
+            except ValueError:
+                if index == 0:  # a title
+                    continue
+                message = f"expected `file channel start duration word`, found {line[:60]!r}"
+                raise LexalignError(message, path, number) from None
+            recordings.setdefault(name, {}).setdefault(channel.upper(), []).append(interval)
+    if not recordings and any(numbered_lines(text)):
+        raise LexalignError("expected lines of `file channel start duration word`", path, 1)
+    return {
+        name: {
+            tier_name(channel if len(channels) > 1 else "", kind): sorted(intervals, key=lambda item: item.start)
+            for channel, intervals in channels.items()
+        }
+        for name, channels in recordings.items()
+    }
