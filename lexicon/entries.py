@@ -1,22 +1,67 @@
 """Pronunciations, and dictionaries of them."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+
+import phonesets
 
 
 class Pronunciation(NamedTuple):
     phones: tuple[str, ...]
     stress: tuple[int | None, ...] = ()  # empty if unknown; otherwise 0, 1, 2 or None for each phone
     probability: float = 1.0  # relative to the word's likeliest variant
-    source: str = ""
+    source: str = ""  # FILE:LINE, if it was read from a file
+    spelling: str = ""  # the word in the source's own letter case
+    output: str | None = None  # HTK's output symbol
+    silence: tuple[float, ...] = ()  # MFA's three numbers for silence after and before the word
 
 
 class Lexicon(NamedTuple):
     words: Mapping[str, tuple[Pronunciation, ...]]  # by `word_key`
     phone_set: str | None = None  # None for symbols that belong to no known set
+    problems: tuple[str, ...] = ()  # a message, with file and line, for each row that was left out
 
 
 def word_key(spelling: str) -> str:
     """The form under which a word is looked up: lower case, composed, with straight apostrophes."""
     return unicodedata.normalize("NFC", spelling.lower()).replace("’", "'")
+
+
+def distinct(variants: Iterable[Pronunciation], *, stress: bool = True) -> tuple[Pronunciation, ...]:
+    """The first of each group of equal variants, with the group's best probability.
+
+    Without `stress`, variants that differ only in stress are equal. Unknown stress never makes a difference.
+    """
+    kept: list[Pronunciation] = []
+    for variant in variants:
+        for i, earlier in enumerate(kept):
+            if earlier.phones == variant.phones and (not stress or _same_stress(earlier, variant)):
+                probability = max(earlier.probability, variant.probability)
+                kept[i] = earlier._replace(probability=probability, stress=earlier.stress or variant.stress)
+                break
+        else:
+            kept.append(variant)
+    return tuple(kept)
+
+
+def _same_stress(a: Pronunciation, b: Pronunciation) -> bool:
+    return all(x == y or x is None or y is None for x, y in zip(a.stress, b.stress, strict=False))
+
+
+def rescaled(variants: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
+    """The variants with the likeliest at probability 1."""
+    best = max([variant.probability for variant in variants], default=1)
+    if best == 1:
+        return variants
+    return tuple(variant._replace(probability=variant.probability / best if best else 1.0) for variant in variants)
+
+
+def converted(variants: Iterable[Pronunciation], source: str, target: str) -> tuple[Pronunciation, ...]:
+    """One word's variants in another phone set. A linking r may add a variant, and a merge may remove one."""
+    return distinct(
+        Pronunciation(phones, stress, *variant[2:])
+        for variant in variants
+        for phones, stress in phonesets.convert_variants(variant.phones, variant.stress, source, target)
+        if phones
+    )

@@ -1,0 +1,1 @@
+"""Building a dictionary from a recipe."""

@@ -1,0 +1,86 @@
+"""How English words are spelled from other words."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+# The end of a word, what its stem has in place of that, and the suffix. Likelier stems come first.
+_ENDINGS = [
+    (re.compile(f"(?:{pattern})$"), replacement, suffix)
+    for pattern, replacement, suffix in [
+        ("'s", "", "'s"),
+        ("(?<=[sxz])'", "", "'"),
+        ("'d", "", "ed"),
+        ("'ll", "", "'ll"),
+        ("(?<=[^aeiou])ies", "y", "s"),
+        ("(?<=[^s'])s", "", "s"),
+        ("(?<=[sxzo])es|(?<=[cs]h)es", "", "s"),
+        *(
+            row
+            for suffix in ("ed", "ing", "er", "est")
+            for row in [
+                ("(?<=[^aeiou])i" + suffix if suffix != "ing" else "(?!)", "y", suffix),
+                (f"(?<=ss|ll|ff|.[ywxk]|[sc]h|nt){suffix}|(?<=ng){suffix}(?<=ing)", "", suffix),
+                ("(?<=[^aeiou])" + suffix if suffix == "ing" else suffix, "e", suffix),
+                (suffix, "", suffix),
+                (f"(?<=([b-df-hj-np-tvz]))\\1{suffix}|(?<=c)k{suffix}", "", suffix),
+            ]
+        ),
+        ("(?<=[^aeiou])ying", "ie", "ing"),
+        ("(?<=[^aeiou])ily", "y", "ly"),
+        ("(?<=ic)ally", "", "ly"),
+        ("ly", "", "ly"),
+        ("(?<=[bpt])ly", "le", "ly"),
+        ("(?<=l)ly", "l", "ly"),
+    ]
+]
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(?<=..[^aeiou]|.[a-z]i)our(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "or"),
+        (r"(?<=..[^aeiou]|.[a-z]i)or(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "our"),
+        (r"(?<=...[iy])s(?=e[sdr]?s?$|ing|ation|abl)", "z"),
+        (r"(?<=...[iy])z(?=e[sdr]?s?$|ing|ation|abl)", "s"),
+        (r"(?<=..[bt])re(?=s?$)", "er"),
+        (r"(?<=..[bt])er(?=s?$)", "re"),
+        (r"(?<=..[lg])ogue(?=s?$)", "og"),
+        (r"(?<=..[lg])og(?=s?$)", "ogue"),
+        (r"(?<=.[fct])ence(?=s?$|less)", "ense"),
+        (r"(?<=.[fct])ense(?=s?$|less)", "ence"),
+        (r"(?<=..[aeio])ll(?=ed$|ings?$|[eo]rs?$|ous|ist)", "l"),
+        (r"(?<=..[aeio])l(?=ed$|ings?$|[eo]rs?$|ous|ist)", "ll"),
+        (r"(?<=[hnpcfl])[ao]e(?=m[aio]|sth|d[io]|sar|t[aui]|ol|uv)", "e"),
+        (r"(?<=gram)me(?=s?$)", ""),
+    ]
+]
+_RESPELT = re.compile("|".join(pattern.pattern for pattern, _ in _RESPELLINGS))
+_LAST_LETTERS = frozenset("s'dlgrty")
+
+
+def stems(word: str) -> Iterator[tuple[str, str]]:
+    """Each (stem, suffix) that could give this spelling, likeliest first."""
+    if word[-1:] not in _LAST_LETTERS:
+        return
+    for ending, replacement, suffix in _ENDINGS:
+        if match := ending.search(word, max(len(word) - 5, 0)):
+            stem = word[: match.start()] + replacement
+            # PLANNED is PLAN's and PLANED is not, since a lone final consonant doubles after a lone vowel.
+            undoubled = match[0] == suffix != "s" and suffix[0] in "ei" and not replacement
+            if undoubled and re.fullmatch("[^aeiou]*[aeiou][bdgklmnprtvz]", stem):
+                continue
+            if len(stem) > 2 or ("'" in match[0] and stem):
+                yield stem, suffix
+
+
+def respellings(word: str) -> Iterator[str]:
+    """The word as it might be spelled across the Atlantic, or without its accents."""
+    if not word.isascii():
+        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+        if (plain := plain.replace("æ", "ae").replace("œ", "oe")) != word:
+            yield plain
+    if _RESPELT.search(word):
+        others = [other for pattern, new in _RESPELLINGS if (other := pattern.sub(new, word)) != word]
+        yield from others
+        if len(others) > 1:  # COLOURISED
+            twice = (pattern.sub(new, others[0]) for pattern, new in _RESPELLINGS)
+            yield from (other for other in twice if other not in (word, others[0]))

@@ -1,0 +1,234 @@
+"""From a dictionary file to a `Lexicon`.
+
+Every row is checked when the file is read, but its phones are parsed only when its word is looked up.
+"""
+
+import gc
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import phonesets
+from lexicon.entries import Lexicon, Pronunciation, converted, distinct, rescaled, word_key
+from lexicon.formats import htk, oxford, plain, transducer
+from lexicon.formats.archives import read_bytes
+from lexicon.formats.detection import detect_format
+from lexicon.formats.rows import Extras, Row, Rows, read_oxford_accents
+from phonesets.detection import candidates, closest
+from phonesets.errors import LexalignError, UsageError
+from phonesets.files import decode
+from phonesets.notation import read_label, split_labels
+
+# Each format's reader, and the phone set that it implies.
+READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
+    "beep": (plain.beep, "beep"),
+    "cuvoald": (oxford.cuvoald, "ota"),
+    "mrc": (oxford.mrc, "ota"),
+    "cmudict": (plain.cmudict, "arpabet"),
+    "timit": (plain.timit, "timit"),
+    "britfone": (plain.comma_separated, "ipa"),
+    "wikipron": (plain.wikipron, "ipa"),
+    "mfa": (plain.kaldi, None),
+    "htk": (htk.read_rows, None),
+    "kaldi": (plain.kaldi, None),
+    "csv": (plain.comma_separated, None),
+    "tsv": (plain.tsv, None),
+}
+_NO_EXTRAS = Extras()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Making a million tuples sets off the cycle collector again and again, and it finds nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@dataclass(eq=False, repr=False)
+class _Words(Mapping[str, tuple[Pronunciation, ...]]):
+    rows: dict[str, list[Row]]
+    path: str
+    phone_set: str | None
+    target: str | None
+    spaced: bool
+    rescale: bool
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.rows
+
+    def __getitem__(self, key: str) -> tuple[Pronunciation, ...]:
+        variants = tuple([self._parse(row) for row in self.rows[key]])
+        if self.phone_set and self.target and self.target != self.phone_set:
+            variants = converted(variants, self.phone_set, self.target)
+        elif len(variants) > 1:
+            variants = distinct(variants)
+        return rescaled(variants) if self.rescale else variants
+
+    def _parse(self, row: Row) -> Pronunciation:
+        line, spelling, text, extras = row
+        labels = _labels(text, self.phone_set, self.spaced)
+        phones, stress = phonesets.parse(labels, self.phone_set) if self.phone_set else (tuple(labels), ())
+        probability, output, silence, _ = extras or _NO_EXTRAS
+        return Pronunciation(phones, stress, probability, f"{self.path}:{line}", spelling, output, silence)
+
+
+def _labels(text: str, phone_set: str | None, spaced: bool) -> list[str]:
+    return text.split() if spaced or not phone_set else split_labels(text, phonesets.load(phone_set), False)
+
+
+def read_lexicon(
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    phones: str | None = None,
+    target: str | None = None,
+    allowed: Collection[str] | None = None,
+    skip_corrupt: bool = False,
+    rescale: bool = True,
+) -> Lexicon:
+    """Read a dictionary file, or a Kaldi `dict` folder. `format` and `phones` are detected if not given.
+
+    `target` is a phone set to map it to, and is assumed where the symbols fit that and another. `allowed` holds
+    the only phones, with or without stress, that the result may have. A row that can't be read, mapped or allowed
+    is an error with its line; with `skip_corrupt` it is left out, and listed in the result's `problems`.
+    Without `rescale`, probabilities stay as written.
+    """
+    path = Path(path)
+    phones, target = (name and phonesets.load(name).name for name in (phones, target))
+    with collector_paused():
+        rows, format, implied = _read_rows(path, format)
+        return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt or format == "mrc", rescale)
+
+
+def _read_rows(path: Path, format: str | None) -> tuple[list[Row], str, str | None]:
+    format = format and format.lower()
+    if format and format not in (*READERS, "fst"):
+        raise UsageError(f"no dictionary format '{format}': give one of {', '.join(READERS)}, fst")
+    if path.is_dir():
+        names = [name for name in ("lexiconp.txt", "lexicon.txt") if (path / name).is_file()]
+        if not names:
+            raise LexalignError("a folder with no lexicon.txt or lexiconp.txt", path)
+        path, format = path / names[0], "kaldi"
+    data = read_bytes(path)
+    if format == "fst" or data.startswith(transducer.MAGIC):
+        rows, phone_set = transducer.read_rows(data, path)
+        return rows, "fst", phone_set
+    text = unicodedata.normalize("NFC", decode(data, path))
+    lines = text.split("\n")
+    name = format or detect_format(text, lines)
+    reader, implied = READERS[name]
+    # People keep all sorts of phones in these layouts, so a likeness to one implies nothing.
+    return list(reader(lines)), name, implied if format or name not in ("beep", "cmudict") else None
+
+
+def _assemble(
+    rows: list[Row],
+    path: Path,
+    phone_set: str | None,
+    target: str | None,
+    allowed: Collection[str] | None,
+    skip_corrupt: bool,
+    rescale: bool,
+) -> Lexicon:
+    remarks = [row for row in rows if row[1].startswith(("#", ";"))]
+    if remarks:
+        rows = [row for row in rows if not row[1].startswith(("#", ";"))]
+    notes = []
+    if len(rows) > 2 and _is_title(rows):
+        notes.append(str(LexalignError(f"taken as a title: {rows[0][1]} {rows[0][2]}".strip(), path, rows[0][0])))
+        rows = rows[1:]
+    labels = _label_set(rows)
+    phone_set = phone_set or phonesets.identify(labels, target)
+    if target and not phone_set and labels:
+        phone_set = _presumed(labels, path, target)
+    spaced = True
+    if phone_set and ((inventory := phonesets.load(phone_set)).joiner or inventory.open):
+        sample = rows[:: len(rows) // 200 + 1]
+        run_on = sum(split_labels(row[2], inventory) != row[2].split() for row in sample)
+        with_spaces = sum(" " in row[2].strip() for row in sample)
+        spaced = not inventory.joiner and (run_on == 0 or 2 * with_spaces >= len(sample))
+        if not spaced:
+            labels = set(split_labels(" ".join(labels), inventory, False))
+    # #HASH-MARK and ;SEMI-COLON are words, and only their phones tell them from comments.
+    for row in remarks:
+        own = _labels(row[2], phone_set, spaced)
+        if (
+            row[1].strip("#;")
+            and own
+            and not any(_fault(label, phone_set, None, None if phone_set else labels) for label in own)
+        ):
+            rows.append(row)
+            labels.update(own)
+    faults = {label: fault for label in labels if (fault := _fault(label, phone_set, target, allowed))}
+    words: dict[str, list[Row]] = {}
+    errors = []
+    for row in rows:
+        line, spelling, text, extras = row
+        if faults or not text or text.isspace():
+            found = [faults[label] for label in _labels(text, phone_set, spaced) if label in faults]
+            if found or not text.strip():
+                fault = found[0] if found else (extras and extras.fault) or "no phones"
+                errors.append(LexalignError(f"{spelling}: {fault}" if spelling else fault, path, line))
+                continue
+        if not spelling.isalpha():
+            spelling = "_".join((read_oxford_accents(spelling, "^") if phone_set == "ota" else spelling).split())
+            row = line, spelling, text, extras
+        words.setdefault(spelling.lower() if spelling.isascii() else word_key(spelling), []).append(row)
+    if errors and not (skip_corrupt and words):
+        first, more = errors[0], [str(error.line) for error in errors[1:]]
+        others = f" (also line{'s' * (len(more) > 1)} {', '.join(more[:8])}{', ...' * (len(more) > 8)})" * bool(more)
+        raise LexalignError(first.message + others, path, first.line)
+    entries = _Words(words, str(path), phone_set, target, spaced, rescale)
+    return Lexicon(entries, target or phone_set, (*notes, *map(str, errors)))
+
+
+def _label_set(rows: list[Row]) -> set[str]:
+    labels: set[str] = set()
+    for start in range(0, len(rows), 2000):
+        labels.update(" ".join([row[2] for row in rows[start : start + 2000]]).split())
+    return labels
+
+
+def _is_title(rows: list[Row]) -> bool:
+    """Whether the first row has whole words where the others have phones."""
+    longest = max(map(len, _label_set(rows[1:500])), default=0)
+    return any(label.isalpha() and len(label) > max(longest, 4) for label in rows[0][2].split()) and longest <= 4
+
+
+def _presumed(labels: set[str], path: Path, target: str) -> str:
+    """The set against which to find the faulty rows of a dictionary that must be mapped, yet fits no one set."""
+    if names := candidates(labels):
+        sets = " or ".join(names)
+        raise LexalignError(f"its phones could be {sets}, which give them different sounds; name the phone set", path)
+    return closest(labels) or target
+
+
+def _fault(label: str, phone_set: str | None, target: str | None, allowed: Collection[str] | None) -> str:
+    results = [(label, label)]
+    if phone_set:
+        found = read_label(label, phonesets.load(phone_set))
+        if found is None:
+            return phonesets.load(phone_set).unknown(label).message
+        if not found.phone:
+            return ""
+        try:
+            phones, stress = phonesets.convert([found.phone], [found.stress], phone_set, target or phone_set)
+        except LexalignError as error:
+            return error.message
+        results = list(zip(phones, phonesets.spell(phones, stress, target or phone_set), strict=True))
+    missing = allowed is not None and any(phone not in allowed and spelt not in allowed for phone, spelt in results)
+    return f"the model has no phone '{label}'" if missing else ""
