@@ -33,6 +33,18 @@ class Features(NamedTuple):
     rhotic: bool = False
     syllabic: bool = False
 
+    @property
+    def words(self) -> str:
+        """Such as "voiced alveolar lateral liquid"."""
+        if self.manner == "vowel":
+            height = ("close", "near-close", "mid", "mid", "open-mid", "near-open", "open")[round(self.openness)]
+            terms = [height, ("front", "central", "back")[round(self.backness)], "rounded" * self.rounded]
+        else:
+            terms = [("voiced" if self.voiced else "voiceless") * bool(self.place), self.place]
+            terms += ["lateral" * self.lateral, "syllabic" * self.syllabic]
+        terms += ["rhotic" * self.rhotic, "diphthong" if self.offglide else "long" * self.long, self.manner]
+        return " ".join(filter(None, terms))
+
 
 def table_rows(name: str) -> list[list[str]]:
     lines = (TABLES / name).read_text(encoding="utf-8").splitlines()

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import islice
+from os import PathLike
 
 from phonesets import ipa
 from phonesets.errors import LexalignError
 from phonesets.inventory import DELETED, NON_SPEECH, PhoneSet, SetName, load
-from phonesets.notation import Phones, Stress, read_label, spell
+from phonesets.notation import Phones, Stress, parse, read_label, spell, write
 
 Piece = tuple[Phones, Stress]  # what one source phone becomes
 
@@ -148,6 +149,34 @@ def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None
         if (used is None or used.intersection(group))
         and (not result or " " in result or len({source.sound(phone) for phone in group}) > 1)
     }
+
+
+def describe_merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> str:
+    """`merges` as a sentence, which is empty if nothing is lost."""
+    source, target = load(source), load(target)
+    found = merges(source, target, labels)
+    linking = found.get("") == (source.stands_for.get(ipa.LINKING_R),)
+    nothing = "nothing (in a dictionary, a second variant with r)" if linking else "nothing"
+    parts = [f"{' and '.join(group)} as {result or nothing}" for result, group in found.items()]
+    return f"from {source.name} to {target.name} merges {'; '.join(parts)}" if parts else ""
+
+
+def map_text(
+    text: str, source: SetName, target: SetName, *, stress: bool = True, path: PathLike[str] | None = None
+) -> tuple[str, str]:
+    """Lines of pronunciations in another set, and what that merged. Anything up to a line's last tab is kept."""
+    source, target = load(source), load(target)
+    lines, used = [], set[str]()
+    for number, line in enumerate(text.removesuffix("\n").split("\n") if text else [], 1):
+        word, tab, written = line.rstrip().rpartition("\t")
+        try:
+            phones, levels = parse(written, source)
+            used.update(phones)
+            phones, levels = convert(phones, levels, source, target)
+        except LexalignError as error:
+            raise LexalignError(error.message, path, number) from None
+        lines.append(f"{word}{tab}{write(phones, levels if stress else (), target)}\n")
+    return "".join(lines), describe_merges(source, target, used)
 
 
 def nearest(symbol: str, source_set: SetName | None, candidates: Iterable[str], candidate_set: SetName | None) -> str:

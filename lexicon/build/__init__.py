@@ -1,1 +1,1 @@
-"""Building a dictionary from a recipe."""
+"""Building a dictionary from a recipe, and comparing dictionaries."""

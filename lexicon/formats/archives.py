@@ -6,9 +6,10 @@ import io
 import lzma
 import sys
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, UsageError
 from phonesets.files import replacing
 
 SIZE_LIMIT = 512 << 20  # bytes once unpacked: some fifteen million entries
@@ -30,6 +31,19 @@ def read_bytes(path: Path) -> bytes:
     if len(data) > SIZE_LIMIT:
         raise LexalignError(f"larger than the limit of {SIZE_LIMIT >> 20} MB", path)
     return data
+
+
+def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that is an input, or that is a Kaldi folder's dictionary on either side."""
+
+    def files(paths: Iterable[Path]) -> list[Path]:
+        names = ("", "lexicon.txt", "lexiconp.txt")
+        return [path / name for path in paths for name in names if (path / name).is_file()]
+
+    read = files(inputs)
+    for output in files(outputs):
+        if any(output.samefile(path) for path in read):
+            raise UsageError("this is an input; write to another file", output)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -20,6 +20,7 @@ from lexicon.formats.rows import Extras, Row, Rows, read_oxford_accents
 from phonesets.detection import candidates, closest
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import decode
+from phonesets.mapping import describe_merges
 from phonesets.notation import read_label, split_labels
 
 # Each format's reader, and the phone set that it implies.
@@ -60,6 +61,7 @@ class _Words(Mapping[str, tuple[Pronunciation, ...]]):
     target: str | None
     spaced: bool
     rescale: bool
+    labels: set[str]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -99,19 +101,29 @@ def read_lexicon(
     allowed: Collection[str] | None = None,
     skip_corrupt: bool = False,
     rescale: bool = True,
+    name: str | None = None,
 ) -> Lexicon:
     """Read a dictionary file, or a Kaldi `dict` folder. `format` and `phones` are detected if not given.
 
     `target` is a phone set to map it to, and is assumed where the symbols fit that and another. `allowed` holds
     the only phones, with or without stress, that the result may have. A row that can't be read, mapped or allowed
     is an error with its line; with `skip_corrupt` it is left out, and listed in the result's `problems`.
-    Without `rescale`, probabilities stay as written.
+    Without `rescale`, probabilities stay as written. `name` stands for the path in each variant's `source`.
     """
     path = Path(path)
-    phones, target = (name and phonesets.load(name).name for name in (phones, target))
+    phones, target = (given and phonesets.load(given).name for given in (phones, target))
     with collector_paused():
         rows, format, implied = _read_rows(path, format)
-        return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt or format == "mrc", rescale)
+        skip_corrupt = skip_corrupt or format == "mrc"  # the published file has a few corrupt rows
+        return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt, rescale, name or str(path))
+
+
+def mapping_note(lexicon: Lexicon) -> str:
+    """What was merged in mapping a dictionary as it was read, or an empty string."""
+    words = lexicon.words
+    if not isinstance(words, _Words) or not words.phone_set or not words.target:
+        return ""
+    return describe_merges(words.phone_set, words.target, words.labels)
 
 
 def _read_rows(path: Path, format: str | None) -> tuple[list[Row], str, str | None]:
@@ -127,7 +139,16 @@ def _read_rows(path: Path, format: str | None) -> tuple[list[Row], str, str | No
     if format == "fst" or data.startswith(transducer.MAGIC):
         rows, phone_set = transducer.read_rows(data, path)
         return rows, "fst", phone_set
-    text = unicodedata.normalize("NFC", decode(data, path))
+    return _text_rows(decode(data, path), format)
+
+
+def parse_lexicon(text: str, path: Path, phones: str | None) -> Lexicon:
+    """A dictionary that is already text. `path` is for messages and sources."""
+    return _assemble(_text_rows(text, None)[0], path, phones, None, None, False, False, str(path))
+
+
+def _text_rows(text: str, format: str | None) -> tuple[list[Row], str, str | None]:
+    text = unicodedata.normalize("NFC", text)
     lines = text.split("\n")
     name = format or detect_format(text, lines)
     reader, implied = READERS[name]
@@ -143,6 +164,7 @@ def _assemble(
     allowed: Collection[str] | None,
     skip_corrupt: bool,
     rescale: bool,
+    name: str,
 ) -> Lexicon:
     remarks = [row for row in rows if row[1].startswith(("#", ";"))]
     if remarks:
@@ -192,7 +214,7 @@ def _assemble(
         first, more = errors[0], [str(error.line) for error in errors[1:]]
         others = f" (also line{'s' * (len(more) > 1)} {', '.join(more[:8])}{', ...' * (len(more) > 8)})" * bool(more)
         raise LexalignError(first.message + others, path, first.line)
-    entries = _Words(words, str(path), phone_set, target, spaced, rescale)
+    entries = _Words(words, name, phone_set, target, spaced, rescale, labels)
     return Lexicon(entries, target or phone_set, (*notes, *map(str, errors)))
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from lexicon.entries import Lexicon, Pronunciation, converted, word_key
 from lexicon.formats import htk, transducer
 from lexicon.formats.archives import write_bytes
 from lexicon.formats.reading import collector_paused
-from lexicon.formats.rows import NUMBER, write_beep_accents
+from lexicon.formats.rows import NUMBER, inert, write_beep_accents
 from phonesets.errors import UsageError
 from phonesets.inventory import NON_SPEECH
 
@@ -105,9 +104,7 @@ def _csv(lines: list[Line]) -> Iterator[str]:
     table = csv.writer(text, lineterminator="\n")
     table.writerow(["word", "pronunciation", *["probability"] * weighted])
     for word, labels, variant in lines:
-        # An apostrophe stops a spreadsheet from running a cell as a formula. The reader takes it off.
-        cells = [re.sub(r"^(?='*[-=+@])", "'", cell) for cell in (word, " ".join(labels))]
-        table.writerow([*cells, *[_number(variant.probability)] * weighted])
+        table.writerow([inert(word), inert(" ".join(labels)), *[_number(variant.probability)] * weighted])
     yield text.getvalue()
 
 
@@ -152,21 +149,38 @@ def check_format(format: str) -> str:
     return format.lower()
 
 
-def _lines_for(lexicon: Lexicon, format: str, case: str | None) -> list[Line]:
-    return lines_of(lexicon, case or ("upper" if format in IMPLIED_PHONES else None))
+def _contents(lines: list[Line], format: str, phone_set: str | None) -> bytes:
+    if format == "fst":
+        return transducer.to_bytes(((word, labels, variant.probability) for word, labels, variant in lines), phone_set)
+    return "".join(_TEXT_WRITERS[format](lines)).encode()
 
 
-def to_bytes(lexicon: Lexicon, format: str, *, case: str | None = None) -> bytes:
-    """The contents of a dictionary file, in the lexicon's own phones."""
-    format = check_format(format)
-    if format == "kaldi-folder":
+def write_lines(lines: list[Line], path: Path, format: str, phone_set: str | None) -> None:
+    if format == "kaldi-folder" or (format == "kaldi" and path.is_dir()):
+        _write_kaldi_folder(lines, path, phone_set)
+    else:
+        write_bytes(path, _contents(lines, format, phone_set))
+
+
+def _prepared(lexicon: Lexicon, format: str, phones: str | None, case: str | None) -> tuple[list[Line], str | None]:
+    target = phonesets.load(phones).name if phones else IMPLIED_PHONES.get(format)
+    if lexicon.phone_set and target and target != lexicon.phone_set:
+        words = {key: converted(variants, lexicon.phone_set, target) for key, variants in lexicon.words.items()}
+        lexicon = Lexicon(words, target)
+    elif phones and not lexicon.phone_set:
+        raise UsageError(f"cannot map phones of no known set to {phones}")
+    if case not in (None, "upper", "lower"):
+        raise UsageError(f"the case is upper or lower, not '{case}'")
+    return lines_of(lexicon, case or ("upper" if format in IMPLIED_PHONES else None)), lexicon.phone_set
+
+
+def to_bytes(lexicon: Lexicon, format: str, *, phones: str | None = None, case: str | None = None) -> bytes:
+    """What `write_lexicon` would write."""
+    if (format := check_format(format)) == "kaldi-folder":
         raise UsageError("kaldi-folder needs a folder to write to")
     with collector_paused():
-        lines = _lines_for(lexicon, format, case)
-        if format == "fst":
-            entries = ((word, labels, variant.probability) for word, labels, variant in lines)
-            return transducer.to_bytes(entries, lexicon.phone_set)
-        return "".join(_TEXT_WRITERS[format](lines)).encode()
+        lines, phone_set = _prepared(lexicon, format, phones, case)
+        return _contents(lines, format, phone_set)
 
 
 def write_lexicon(
@@ -176,12 +190,7 @@ def write_lexicon(
 
     `case` is "upper" or "lower". Without it, BEEP and CMUdict have capitals and the rest keep each word's spelling.
     """
-    path, format = Path(path), check_format(format)
-    target = phones or IMPLIED_PHONES.get(format)
-    if lexicon.phone_set and target and target != lexicon.phone_set:
-        words = {key: converted(variants, lexicon.phone_set, target) for key, variants in lexicon.words.items()}
-        lexicon = Lexicon(words, target)
-    if format == "kaldi-folder" or (format == "kaldi" and path.is_dir()):
-        _write_kaldi_folder(_lines_for(lexicon, format, case), path, lexicon.phone_set)
-    else:
-        write_bytes(path, to_bytes(lexicon, format, case=case))
+    format = check_format(format)
+    with collector_paused():
+        lines, phone_set = _prepared(lexicon, format, phones, case)
+        write_lines(lines, Path(path), format, phone_set)

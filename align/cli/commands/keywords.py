@@ -1,0 +1,39 @@
+"""`lexalign keywords`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+keywords = typer.Typer(help="Add and remove keyword-specific phone labels.", no_args_is_help=True)
+app.add_typer(keywords, name="keywords")
+
+
+@keywords.command()
+def label(
+    keyword_list: Annotated[Path, typer.Argument(metavar="LIST", help="One keyword a line, numbered from 01.")],
+    lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to use, not the built-in one.")] = None,
+    accent: Annotated[str | None, typer.Option(metavar="gb|us", help="The built-in dictionary. [default: gb]")] = None,
+    phones: Annotated[str | None, typer.Option(metavar="SET", help="[default: the dictionary's own]")] = None,
+    forms: Annotated[bool, typer.Option(help="Also print forms such as MAILS and MAILED.")] = True,
+) -> None:
+    """Print WORD<TAB>LABELS for each keyword, a line per variant."""
+    from lexicon.keywords.listing import label_keywords
+
+    rows, missing, notes = label_keywords(keyword_list, lexicon or (), accent=accent, phones=phones, forms=forms)
+    sys.stdout.buffer.write("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows).encode())
+    for message in (*notes, *(f"no pronunciation for '{word}': {reason}" for word, reason in missing.items())):
+        print(f"lexalign: {message}", file=sys.stderr)
+    raise typer.Exit(1 if missing else 0)
+
+
+@keywords.command()
+def strip(
+    file: Annotated[Path, typer.Argument(help="[default: standard input]", show_default=False)] = Path("-"),
+) -> None:
+    """Print a dictionary, label file, MLF, CTM or TextGrid with the labels taken off its phones."""
+    from lexicon.keywords import strip_file
+
+    sys.stdout.buffer.write(strip_file(file))

@@ -1,0 +1,131 @@
+"""`lexalign lexicon`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+lexicon = typer.Typer(help="Build, convert and compare pronunciation dictionaries.", no_args_is_help=True)
+app.add_typer(lexicon, name="lexicon")
+
+STREAM = Path("-")
+_READERS = "beep, cuvoald, mrc, cmudict, timit, britfone, wikipron, mfa, htk, kaldi, csv, tsv or fst"
+_WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv or fst"
+FromPhones = Annotated[str | None, typer.Option(metavar="SET", help="The input's phone set. [default: detected]")]
+
+
+def _say(messages: Iterable[str]) -> None:
+    for message in filter(None, messages):
+        print(f"lexalign: {message}", file=sys.stderr)
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+
+
+@lexicon.command()
+def build(
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE.toml")],
+    out: Annotated[Path, typer.Argument(help="The dictionary to write. Three reports go beside it.")],
+    data: Annotated[Path | None, typer.Option(help="The folder of the sources. [default: the recipe's]")] = None,
+) -> None:
+    """Build a dictionary from a recipe, with each entry's source, the conflicts, and a coverage table."""
+    from lexicon import build_lexicon
+
+    result = build_lexicon(recipe, data)
+    result.write(out)
+    _say(result.lexicon.problems)
+    _say(f"no pronunciation for '{word}': {reason}" for word, reason in result.missing.items())
+    _print(result.coverage_table())
+    raise typer.Exit(1 if result.missing else 0)
+
+
+@lexicon.command()
+def convert(
+    file: Annotated[Path, typer.Argument(help="A dictionary, compressed or not; - for standard input.")] = STREAM,
+    out: Annotated[Path, typer.Argument(help="The file to write; - for standard output.")] = STREAM,
+    to: Annotated[str, typer.Option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}.")] = "tsv",
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="FORMAT", help=f"{_READERS}. [default: detected]")
+    ] = None,
+    phones: Annotated[
+        str | None, typer.Option(metavar="SET", help="The phone set to write. [default: the format's, or the input's]")
+    ] = None,
+    from_phones: FromPhones = None,
+    case: Annotated[str | None, typer.Option(metavar="upper|lower", help="The letter case of the words.")] = None,
+    skip_corrupt: Annotated[bool, typer.Option("--skip-corrupt", help="Report corrupt rows and go on.")] = False,
+) -> None:
+    """Write a dictionary in another format or phone set."""
+    from lexicon.formats.archives import refuse_to_overwrite
+    from lexicon.formats.reading import mapping_note, read_lexicon
+    from lexicon.formats.writing import IMPLIED_PHONES, check_format, to_bytes, write_lexicon
+
+    target = phones or IMPLIED_PHONES.get(check_format(to))
+    refuse_to_overwrite([out], [file])
+    entries = read_lexicon(
+        file, format=source, phones=from_phones, target=target, skip_corrupt=skip_corrupt, rescale=False
+    )
+    if out == STREAM:
+        sys.stdout.buffer.write(to_bytes(entries, to, phones=target, case=case))
+    else:
+        write_lexicon(entries, out, to, phones=target, case=case)
+    _say([*entries.problems, mapping_note(entries)])
+
+
+@lexicon.command()
+def diff(
+    first: Path,
+    second: Path,
+    phones: Annotated[
+        str | None, typer.Option(metavar="SET", help="The set to compare in. [default: the second's]")
+    ] = None,
+    stress: Annotated[bool, typer.Option(help="Compare stress, where both have it.")] = True,
+    shared: Annotated[bool, typer.Option("--shared", help="Leave out the words that only one has.")] = False,
+) -> None:
+    """Print the entries that only the first (<) or only the second (>) has, and how far the two agree."""
+    import phonesets
+    from lexicon import diff_lexicons, read_lexicon
+
+    theirs = read_lexicon(second, target=phones)
+    ours = read_lexicon(first, target=theirs.phone_set)
+    if ours.phone_set and not theirs.phone_set:
+        theirs = read_lexicon(second, target=ours.phone_set)
+    found = diff_lexicons(ours, theirs, stress=stress)
+    sides = dict(found.changed)
+    if not shared:
+        sides |= {key: (ours.words[key], ()) for key in found.only_first}
+        sides |= {key: ((), theirs.words[key]) for key in found.only_second}
+    _print(
+        "".join(
+            f"{sign}\t{key}\t{' '.join(phonesets.spell(variant.phones, variant.stress, theirs.phone_set))}\n"
+            for key in sorted(sides)
+            for sign, variants in zip("<>", sides[key], strict=True)
+            for variant in variants
+        )
+    )
+    _say([*ours.problems, *theirs.problems, found.summary])
+
+
+@lexicon.command()
+def coverage(
+    dictionary: Annotated[Path, typer.Argument(metavar="LEXICON")],
+    file: Annotated[Path, typer.Argument(help="A text, a word list, or a folder of .lab and .txt files.")] = STREAM,
+    from_phones: FromPhones = None,
+) -> None:
+    """Count the words of a text that a dictionary has, can derive, or lacks, and list those that it lacks."""
+    from lexicon import read_lexicon, text_coverage
+    from lexicon.build.reports import table
+    from lexicon.formats.archives import read_bytes
+    from phonesets.files import decode
+
+    entries = read_lexicon(dictionary, phones=from_phones)
+    paths = [p for p in sorted(file.rglob("*")) if p.suffix.lower() in (".lab", ".txt")] if file.is_dir() else [file]
+    found = text_coverage(entries, "\n".join(decode(read_bytes(path), path) for path in paths))
+    _say(entries.problems)
+    _print(table(("status", "words", "percent", "tokens", "percent"), found.rows))
+    if found.missing:
+        _print("\n" + table(("missing", "tokens"), ((word, str(n)) for word, n in found.missing.most_common())))

@@ -1,0 +1,188 @@
+"""The steps of a build: merge the sources, correct by hand, derive, guess, rewrite, label."""
+
+from collections.abc import Callable, Container, Iterable
+from os import PathLike
+from pathlib import Path
+
+import phonesets
+from lexicon import builtin
+from lexicon.build.derive import Deriver, Variants
+from lexicon.build.hand import NO_HAND, read_hand
+from lexicon.build.hdman import read_script, run_script, script_case
+from lexicon.build.recipe import Recipe, Source, read_recipe
+from lexicon.build.reports import DERIVED, GUESSED, HAND, Build, Conflict
+from lexicon.build.rewriting import CLASSES, EDGE, Rule, Words, rewrite
+from lexicon.entries import Lexicon, Pronunciation, converted, rescaled, word_key
+from lexicon.formats.reading import collector_paused, read_lexicon
+from lexicon.keywords.labelling import Labeller, read_keywords
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
+from phonesets.notation import read_label
+
+
+def build_lexicon(recipe: Recipe | str | PathLike[str], data: str | PathLike[str] | None = None) -> Build:
+    """Carry out a recipe. `data` is the folder of its sources, if they are not beside it."""
+    recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe, data)
+    try:
+        with collector_paused():
+            return _build(recipe)
+    except LexalignError as error:
+        raise (error if error.path else LexalignError(error.message, recipe.path)) from None
+
+
+def _build(recipe: Recipe) -> Build:
+    wanted = read_words(recipe.words) if recipe.words else None
+    script = read_script(recipe.script) if recipe.script else []
+    phone_set, lexicons = recipe.phones, []
+    for source in recipe.sources:
+        lexicons.append(_read_source(source, phone_set))
+        phone_set = lexicons[0].phone_set
+    notes = [problem for lexicon in lexicons for problem in lexicon.problems]
+    hand = read_hand(recipe.hand, phone_set) if recipe.hand else NO_HAND
+    corrected = hand.words
+    conflicts: dict[str, list[Conflict]] = {}
+    merged: Words = {}
+
+    def lookup(key: str) -> Variants:
+        if key not in merged:
+            offers = [(s, lx.words[key]) for s, lx in zip(recipe.sources, lexicons, strict=True) if key in lx.words]
+            variants, clashes = _merge(key, offers)
+            if key in corrected:
+                by_hand = tuple(_credited(v, HAND, recipe.hand) for v in hand.apply(key, variants))
+                kept = {variant.phones for variant in by_hand}
+                if overruled := tuple(variant for variant in variants if variant.phones not in kept):
+                    clashes.append(Conflict(key, by_hand, overruled, "overruled by hand"))
+                elif key in hand.remove:
+                    notes.append(f"{hand.remove[key][0].source}: {key} has no such variant to remove")
+                variants = by_hand
+            merged[key] = variants
+            if clashes:
+                conflicts[key] = clashes
+        return merged[key]
+
+    known = dict.fromkeys(key for keys in (*(lx.words for lx in lexicons), hand.replace, hand.add) for key in keys)
+    derive, guess = Deriver(lookup, phone_set, known), _guesser(recipe, phone_set)
+    words: Words = {}
+    missing = {}
+    for key in known if wanted is None else wanted:
+        try:
+            variants = lookup(key)
+            if not variants and key not in corrected and wanted is not None:
+                derived = derive(key) if recipe.derive else ()
+                variants = tuple(v._replace(source=f"{DERIVED}:{v.source}") for v in derived) or guess(key)
+            if variants:
+                words[key] = variants
+        except LexalignError as error:
+            missing[key] = error.message
+    clashing = [conflict for key in sorted(conflicts) if wanted is None or key in wanted for conflict in conflicts[key]]
+
+    protected = {*hand.replace, *hand.add}
+    words = run_script(_apply_rules(words, recipe.rules, phone_set, protected), script, phone_set, protected)
+    if recipe.keywords:
+        labeller = Labeller(read_keywords(recipe.keywords), lambda key: words.get(key) or lookup(key), phone_set)
+        words = {key: tuple(_as_labels(v, labeller.spell(key, v)) for v in own) for key, own in words.items()}
+        phone_set = None
+    elif phone_set and (recipe.rules or script or any(source.rules or source.script for source in recipe.sources)):
+        used = {phone for variants in words.values() for variant in variants for phone in variant.phones}
+        if new := sorted(phone for phone in used if phone not in phonesets.load(phone_set)):
+            notes.append(f"the edits add labels that {phone_set} lacks: {' '.join(new[:10])}{' ...' * (len(new) > 10)}")
+            words = {
+                key: tuple(_as_labels(v, phonesets.spell(v.phones, v.stress, phone_set)) for v in variants)
+                for key, variants in words.items()
+            }
+            phone_set = None
+    case = recipe.case or script_case(script) or ("upper" if recipe.format in ("beep", "cmudict", "htk") else "lower")
+    return Build(recipe._replace(case=case), Lexicon(words, phone_set, tuple(notes)), clashing, missing)
+
+
+def read_words(path: Path) -> dict[str, None]:
+    """The keys of a word list, in order. It has one word a line, or several; a column of counts is ignored."""
+    keys: dict[str, None] = {}
+    for line in read_text(path).split("\n"):
+        fields = line.replace(",", " ").split() if line[:1].isalnum() else line.split()
+        if fields and fields[0] != "#":
+            words = [field for field in fields if not field.isdigit()] or fields
+            keys |= dict.fromkeys(word_key(word) for word in words if word.strip(",;"))
+    return keys
+
+
+def _as_labels(variant: Pronunciation, labels: tuple[str, ...]) -> Pronunciation:
+    return variant._replace(phones=labels, stress=())
+
+
+def _credited(variant: Pronunciation, name: str, path: Path | None) -> Pronunciation:
+    file, _, line = variant.source.rpartition(":")
+    return variant._replace(source=f"{name}:{line}") if file == str(path) else variant
+
+
+def _read_source(source: Source, phone_set: str | None) -> Lexicon:
+    """A source in the result's phones, after its own edits, with its name in each variant's `source`."""
+    if source.path:
+        lexicon = read_lexicon(
+            source.path,
+            format=source.format,
+            phones=source.phones,
+            target=phone_set,
+            skip_corrupt=source.skip_corrupt,
+            name=source.name,
+        )
+    else:
+        lexicon = builtin.load(source.builtin or "")
+        origin, target = builtin.PHONE_SET, phone_set or builtin.PHONE_SET
+        named = ((key, [v._replace(source=source.name) for v in own]) for key, own in lexicon.words.items())
+        lexicon = Lexicon({key: converted(variants, origin, target) for key, variants in named}, target)
+    if not (source.rules or source.script):
+        return lexicon
+    words = _apply_rules(dict(lexicon.words), source.rules, lexicon.phone_set)
+    script = read_script(source.script) if source.script else []
+    return lexicon._replace(words=run_script(words, script, lexicon.phone_set))
+
+
+def _merge(key: str, offers: list[tuple[Source, Variants]]) -> tuple[Variants, list[Conflict]]:
+    """One word's variants from the sources that have it, and where they disagree. Stress is no disagreement."""
+    if not offers:
+        return (), []
+    kept, conflicts = offers[0][1], []
+    for source, variants in offers[1:]:
+        present = [variant.phones for variant in kept]
+        if new := tuple([variant for variant in variants if variant.phones not in present]):
+            conflicts.append(Conflict(key, kept, new, "added" if source.merge == "add" else "ignored"))
+        if source.merge == "add":
+            stress = {variant.phones: variant.stress for variant in reversed(variants)}
+            kept = tuple(
+                [v if v.stress or v.phones not in stress else v._replace(stress=stress[v.phones]) for v in kept]
+            )
+            kept = rescaled(kept + new)
+    return kept, conflicts
+
+
+def _apply_rules(words: Words, rules: Iterable[Rule], phone_set: str | None, protected: Container[str] = ()) -> Words:
+    made = {EDGE, *CLASSES}
+    for rule in rules:
+        for name in (name for choices in rule.before + rule.left + rule.right for name in choices):
+            if phone_set and name not in made and not read_label(name, phonesets.load(phone_set)):
+                raise LexalignError(f"in a rule, {phonesets.load(phone_set).unknown(name).message}")
+        made.update(rule.after)
+        words = words | rewrite({key: own for key, own in words.items() if key not in protected}, rule, phone_set)
+    return words
+
+
+def _guesser(recipe: Recipe, phone_set: str | None) -> Callable[[str], Variants]:
+    """The recipe's G2P, loaded when it is first needed. A model that the recipe names must load."""
+    from lexicon.g2p import G2P
+
+    choice = recipe.g2p
+    if choice is True:
+        american = phone_set in ("arpabet", "timit", "timit39")
+        choice = phone_set in phonesets.NAMES and ("us" if american else "gb")
+    models = [G2P.load(choice)] if isinstance(choice, Path) else []
+
+    def guess(key: str) -> Variants:
+        if not choice:
+            raise LexalignError("in no source")
+        if not models:
+            models.append(builtin.load_g2p(str(choice)))
+        variants = tuple(variant._replace(source=GUESSED) for variant in models[0].guess(key))
+        return converted(variants, models[0].phone_set, phone_set) if models[0].phone_set and phone_set else variants
+
+    return guess

@@ -1,0 +1,107 @@
+"""A recipe for a dictionary, as read from TOML."""
+
+import tomllib
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import phonesets
+from lexicon.build.rewriting import Rule, parse_rule
+from lexicon.formats.writing import IMPLIED_PHONES, check_format
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
+
+_EDITS: dict[str, Any] = {"phones": str, "format": str, "rules": list, "script": str}
+_SOURCE_KEYS = _EDITS | {"path": str, "builtin": ("gb", "us"), "name": str, "merge": ("fill", "add")}
+_SOURCE_KEYS |= {"skip_corrupt": bool}
+_RECIPE_KEYS = _EDITS | {"source": list, "words": str, "hand": str, "keywords": str, "case": ("upper", "lower")}
+_RECIPE_KEYS |= {"derive": bool, "g2p": str | bool}
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", list: "a list", str | bool: '"gb", "us", a path or false'}
+
+
+class Source(NamedTuple):
+    name: str
+    path: Path | None = None
+    builtin: str | None = None
+    format: str | None = None
+    phones: str | None = None
+    merge: str = "fill"
+    skip_corrupt: bool = False
+    rules: tuple[Rule, ...] = ()
+    script: Path | None = None
+
+
+class Recipe(NamedTuple):
+    path: Path
+    sources: tuple[Source, ...]
+    format: str = "tsv"
+    phones: str | None = None  # None for those of the first source
+    case: str | None = None
+    words: Path | None = None
+    hand: Path | None = None
+    keywords: Path | None = None
+    derive: bool = True
+    g2p: str | Path | bool = True  # an accent, a model, or whether to use the model that suits the phones
+    rules: tuple[Rule, ...] = ()
+    script: Path | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        parts: list[Recipe | Source] = [self, *self.sources]
+        tables = [Path(part.phones) for part in parts if part.phones and part.phones not in phonesets.NAMES]
+        return tables + [value for part in parts for value in part if isinstance(value, Path)]
+
+
+def _settings(table: Any, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A table's checked values, with paths resolved and rules parsed."""
+    if not isinstance(table, dict):
+        raise LexalignError("each source is a [[source]] table")
+    settings = {}
+    for key, value in table.items():
+        if key not in keys:
+            close = get_close_matches(key, keys, 1)
+            hint = f"did you mean '{close[0]}'?" if close else f"the keys here are {', '.join(sorted(keys))}"
+            if key in _RECIPE_KEYS:
+                hint = "it belongs above the first [[source]]"
+            raise LexalignError(f"unknown key '{key}': {hint}")
+        kind = keys[key]
+        if not (value in kind if isinstance(kind, tuple) else isinstance(value, kind)):
+            raise LexalignError(
+                f"'{key}' must be {' or '.join(kind) if isinstance(kind, tuple) else _TYPE_NAMES[kind]}"
+            )
+        if key in ("words", "hand", "keywords", "script") or (key == "g2p" and value not in ("gb", "us", True, False)):
+            value = folder / Path(value).expanduser()
+        elif key == "phones":
+            value = phonesets.load(folder / value if (folder / value).is_file() and "." in value else value).name
+        elif key == "rules":
+            value = tuple(parse_rule(str(rule)) for rule in value)
+        settings[key] = value
+    return settings
+
+
+def read_recipe(path: str | PathLike[str], data: str | PathLike[str] | None = None) -> Recipe:
+    """Paths in a recipe are relative to it, except that those of its sources are relative to `data` if given."""
+    path = Path(path)
+    text = read_text(path)
+    try:
+        settings = _settings(tomllib.loads(text), _RECIPE_KEYS, path.parent)
+        sources: list[Source] = []
+        for table in settings.pop("source", []):
+            source = _settings(table, _SOURCE_KEYS, path.parent)
+            if ("path" in source) == ("builtin" in source):
+                raise LexalignError(f"source {len(sources) + 1} needs either 'path' or 'builtin'")
+            if "path" in source:
+                source["path"] = Path(data or path.parent) / Path(source["path"]).expanduser()
+            name = source.pop("name", None) or (source["path"].name if "path" in source else source["builtin"])
+            if name in [earlier.name for earlier in sources] + ["hand", "derived", "guessed", "missing", "total"]:
+                name = f"{name} ({len(sources) + 1})"
+            sources.append(Source(name, **source))
+        if not sources and "hand" not in settings and "words" not in settings:
+            raise LexalignError("nothing to build: give a [[source]], 'hand' or 'words'")
+        settings["format"] = check_format(settings.get("format", "tsv"))
+    except tomllib.TOMLDecodeError as error:
+        raise LexalignError(f"not TOML: {error}", path) from None
+    except LexalignError as error:
+        raise (error if error.path else LexalignError(error.message, path)) from None
+    return Recipe(path, tuple(sources), **{"phones": IMPLIED_PHONES.get(settings["format"]), **settings})
