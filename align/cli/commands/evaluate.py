@@ -1,0 +1,34 @@
+"""`lexalign evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    reference: Annotated[Path, typer.Argument(help="Trusted labels, as a folder or a file: TextGrid, TIMIT or HTK.")],
+    aligned: Annotated[Path, typer.Argument(help="An aligner's output for the same recordings.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Measure word and phone boundaries against a reference."""
+    from align.analysis import evaluation
+    from align.analysis.columns import format_figures
+
+    tiers, classes, missing, errors = evaluation.evaluate(reference, aligned)
+    if as_json:
+        print(json.dumps({**tiers, "classes": classes, "missing": missing}))
+    else:
+        print(format_figures("tier", tiers))
+        if classes:
+            print("", format_figures("phone boundary", classes), sep="\n")
+    if missing:
+        names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+        typer.echo(f"lexalign: no alignment for {len(missing)}, which count as unpaired: {names}", err=True)
+    for error in errors:
+        typer.echo(f"lexalign: {error}", err=True)
+    raise typer.Exit(1 if errors else 0)
