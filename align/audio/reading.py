@@ -10,11 +10,10 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from numpy.typing import ArrayLike
 
 from align.audio.conversion import mix_down, resample
-from align.audio.sources import BLOCK, AudioInfo, SoundSource, Source, stamp
+from align.audio.sources import BLOCK, AudioInfo, Source, open_sound, stamp
 from phonesets.errors import LexalignError
 
 __all__ = ["AudioInfo", "audio_info", "from_array", "read_audio", "read_blocks"]
@@ -78,12 +77,10 @@ def from_array(samples: ArrayLike, source_rate: float, rate: int) -> np.ndarray:
 
 
 def _open(path: Path) -> Source:
-    source: Source
-    try:
-        source = SoundSource(path)
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: a name that ends in .raw
+    source: Source | None = open_sound(path)
+    if source is None:
         if stamp(path)[1] == 0:
-            raise LexalignError("the audio file is empty", path) from None
+            raise LexalignError("the audio file is empty", path)
         from align.audio.media import MediaSource
 
         source = MediaSource(path)

@@ -1,6 +1,7 @@
 """An audio file opened for decoding, at its own rate and with all its channels."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -87,12 +88,32 @@ class SoundSource:
                 if not len(block):
                     raise cut_short(self.path, first, self.info)
                 first += len(block)
-                yield np.multiply(block, scale, dtype=np.float32)
+                block = block.astype(np.float32, copy=False)
+                block *= scale
+                yield block
         except soundfile.LibsndfileError as error:
             raise LexalignError(f"the audio is damaged: {error.error_string}", self.path) from None
 
     def close(self) -> None:
         self.file.close()
+
+
+def open_sound(path: Path) -> SoundSource | None:
+    """None if the file is not for libsndfile."""
+    try:
+        return SoundSource(path) if path.suffix.lower() not in (".mp3", ".mp2") or _states_its_length(path) else None
+    except (soundfile.LibsndfileError, OSError, TypeError):  # TypeError: a name that ends in .raw
+        return None
+
+
+def _states_its_length(mp3: Path) -> bool:
+    """Without a true Xing header, as in a stream's capture or in files joined end to end, libsndfile stops early."""
+    with mp3.open("rb") as file:
+        tag = file.read(10)
+        start = 10 + sum(byte << 7 * at for at, byte in enumerate(tag[:5:-1])) if tag.startswith(b"ID3") else 0
+        file.seek(start)
+        match = re.search(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", file.read(64), re.DOTALL)
+        return match is not None and 0 <= file.seek(0, 2) - start - int.from_bytes(match[1]) <= 128  # a closing tag
 
 
 def cut_short(path: Path, frames: int, info: AudioInfo) -> LexalignError:

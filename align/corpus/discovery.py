@@ -8,10 +8,11 @@ from pathlib import Path, PurePosixPath
 
 from align.corpus.channels import assign_channels
 from align.corpus.ledger import FOLDER, written_files
-from align.corpus.matching import PARSERS, AudioIndex, Listed, fold, read_listing, same_words
+from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing, same_words
+from align.corpus.pairing import pair_files
 from align.corpus.recordings import Recording, Utterance
 from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript, read_transcript
-from align.corpus.walking import File, is_audio, walk
+from align.corpus.walking import File, is_audio, lineage, walk
 from phonesets.errors import LexalignError, UsageError
 
 Found = tuple[Path, Transcript | LexalignError]
@@ -54,8 +55,7 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
     if only:
         stem, suffix = os.path.splitext(only)  # noqa: PTH122
         audio.append(File(str(root / only), only, stem, suffix.lower()))
-    index = AudioIndex(audio)
-    sidecars, orphans = _pair(audio, [file for file in files if file.suffix in SUFFIXES], index)
+    sidecars, orphans = pair_files(audio, [file for file in files if file.suffix in SUFFIXES])
     wanted = audio[-1:] if only else audio
     found = {file.path: [_read(Path(sidecar.path)) for sidecar in sidecars.get(file.path, ())] for file in wanted}
     hint = ""
@@ -66,7 +66,7 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
             if (file.suffix in PARSERS and (file.suffix != ".txt" or file in orphans))
             or file.relative.rpartition("/")[2] == "wav.scp"
         ]
-        missing, hint = _add_listed(listings, index, found, lacking)
+        missing, hint = _add_listed(listings, AudioIndex(audio), found, lacking)
         recordings += [] if only else missing
     home = root.resolve().name
     recordings += [
@@ -78,7 +78,7 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
 
 def _without_outputs(root: Path, files: list[File]) -> list[File]:
     """Leave out what earlier runs wrote, in any folder of the corpus."""
-    folders = {"", *(str(parent) for folder in {file.folder for file in files} for parent in _lineage(folder))}
+    folders = {"", *(parent for folder in {file.folder for file in files} for parent in lineage(folder))}
     written = {
         f"{folder}/{name}" if folder else name
         for folder in folders
@@ -86,44 +86,6 @@ def _without_outputs(root: Path, files: list[File]) -> list[File]:
         for name in written_files(root / folder)
     }
     return [file for file in files if file.relative not in written] if written else files
-
-
-def _lineage(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-
-
-def _pair(audio: list[File], texts: list[File], index: AudioIndex) -> tuple[dict[str, list[File]], dict[File, None]]:
-    """The transcripts named like each audio file, by its path, and those that are named like none."""
-    exact: dict[str, list[File]] = {}
-    for file in audio:
-        exact.setdefault(file.stem, []).append(file)
-    sidecars: dict[str, list[File]] = {}
-    others = []
-    for text in sorted(texts, key=lambda file: SUFFIXES.index(file.suffix)):
-        for file in exact.get(text.stem, ()):
-            sidecars.setdefault(file.path, []).append(text)
-        if text.stem not in exact:
-            others.append(text)
-    paired = set(sidecars)
-    orphans: dict[File, None] = {}
-    for text in others:
-        # In another case, as `talk.en.vtt` or `a.wav.txt`, or in a tree of its own as in VCTK.
-        shorter = re.sub(r"\.[A-Za-z][-\w]*$", "", text.stem)
-        matches = index.find(text.stem) or index.find(shorter)
-        beside = [file for file in matches if file.folder == text.folder]
-        matches = beside or [file for file in matches if file.path not in paired]
-        if not matches or len({file.stem for file in matches}) > 1:
-            orphans[text] = None
-        elif not text.stem.endswith(".original"):  # LibriTTS also has `.normalized`, as it was spoken
-            for file in matches:
-                if file.path not in paired or fold(text.stem) == fold(file.relative):
-                    sidecars.setdefault(file.path, []).append(text)
-    for file in audio if others else ():  # `a.wav.txt` is for a.wav, though `a.txt` may be for a.mp3
-        if own := [text for text in sidecars.get(file.path, ()) if text.stem == file.relative]:
-            sidecars[file.path] = own
-    return sidecars, orphans
 
 
 def _read(path: Path) -> Found:

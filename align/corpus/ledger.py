@@ -41,7 +41,7 @@ class Plan(NamedTuple):
     name: str
     current: bool  # its inputs are unchanged and its outputs are there
     result: Any  # as recorded, if current
-    kept: tuple[Path, ...]  # outputs that someone else wrote or edited, and that will be left alone
+    kept: tuple[Path, ...]  # outputs that someone else wrote or edited: left alone, unless they equal ours
     problem: str  # why it must not be written at all
     out: Path
     audio: Path

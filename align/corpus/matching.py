@@ -2,12 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from align.corpus.pairing import fold
 from align.corpus.recordings import Utterance
 from align.corpus.transcripts import listings
 from align.corpus.transcripts.kaldi import read_kaldi
@@ -15,7 +15,7 @@ from align.corpus.transcripts.listings import Entry
 from align.corpus.transcripts.manifests import parse_manifest
 from align.corpus.transcripts.sidecars import check_size
 from align.corpus.transcripts.turns import arrange
-from align.corpus.walking import File, is_audio
+from align.corpus.walking import File, is_audio, lineage
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
@@ -45,11 +45,6 @@ class Listed(NamedTuple):
     name: str
 
 
-def fold(name: str) -> str:
-    """A name without what differs between file systems."""
-    return (name if name.isascii() else unicodedata.normalize("NFC", name)).casefold()
-
-
 class AudioIndex:
     """Audio files by name, for entries that give less than a path, or a path on another machine."""
 
@@ -66,20 +61,27 @@ class AudioIndex:
                     index.setdefault("/".join(parts[first:]), []).append(file)
         return index
 
+    @cached_property
+    def folders(self) -> set[str]:
+        """Those with audio in or under them."""
+        direct = {file.folder for files in self.by_ending.values() for file in files}
+        return {parent for folder in direct for parent in lineage(folder)}
+
     def find(self, key: str, near: str = "") -> list[File]:
-        """The best matches: by the most folders of `key`, then under the folder `near`, then to the letter."""
+        """The best matches for a name in a listing that lies in the folder `near`. Speakers often share file names."""
         stem, suffix = os.path.splitext(key := key.replace("\\", "/"))  # noqa: PTH122
         parts = fold(stem if is_audio(suffix.lower()) else key).split("/")
-        endings = ["/".join(parts[first:]) for first in range(len(parts))]
-        if near:
-            endings.insert(0, f"{fold(near)}/{endings[0]}")
-        ending = next((ending for ending in endings if ending in self.by_ending), None)
-        if ending is None:
-            return []
-        found = self.by_ending[ending]
+        prefix = f"{near}/" if near in self.folders else ""
+        found = self.by_ending.get(fold(prefix) + "/".join(parts), [])
+        for first in range(0 if found else len(parts)):
+            found = [file for file in self.by_ending.get("/".join(parts[first:]), ()) if file.stem.startswith(prefix)]
+            if first and first == len(parts) - 1:  # the key names a folder, and the audio is in another
+                found = [file for file in found if file.folder == prefix[:-1]]
+            if found:
+                break
         if len(found) > 1:
-            name = key.rpartition("/")[2]
-            found = [file for file in found if file.relative.startswith(f"{near}/")] or found
+            name = _last(key)
+            found = [file for file in found if fold(file.stem) == fold(prefix) + "/".join(parts)] or found
             found = [file for file in found if name in (_last(file.relative), _last(file.stem))] or found
         return found
 

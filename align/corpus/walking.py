@@ -63,6 +63,13 @@ def walk(
     return visit(str(root), "", barred)
 
 
+def lineage(folder: str) -> Iterator[str]:
+    """`a/b`, then `a`."""
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+
+
 def _identity(folder: str | Path) -> tuple[int, int]:
     status = Path(folder).stat()
     return status.st_dev, status.st_ino

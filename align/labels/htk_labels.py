@@ -7,6 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from align.labels.tiers import Interval, Tiers
+from lexicon.formats.htk import split_fields, unquote
 from phonesets.errors import LexalignError
 
 SILENCES = frozenset(
@@ -18,7 +19,6 @@ _SCORE = re.compile(r"[-+]?(\d+\.\d*|\d+(?=e))(e[-+]?\d+)?|-\d+")
 _STATE = re.compile(r"s\d+|.+\[\d+\]|.+_s\d+")
 _FULL_CONTEXT = re.compile(r"[^-]*[\^~][^-]*-([^+]+)\+.*?(\[\d+\])?$")
 _TRIPHONE = re.compile(r"[^-+]+-([^-+]+)(?:\+[^-+]+)?|([^-+]+)\+[^-+]+")
-_FIELD = re.compile(r""""(?:\\.|[^"\\])*"(?!\S)|'(?:\\.|[^'\\])*'(?!\S)|(?:\\.|\S)+""")
 
 
 class Row(NamedTuple):
@@ -27,27 +27,13 @@ class Row(NamedTuple):
     end: float | None = None
 
 
-def _unquote(field: str) -> str:
-    if len(field) > 1 and field[0] == field[-1] and field[0] in "\"'":
-        field = field[1:-1]
-    data = re.sub(rb"\\([0-3][0-7]{2}|.)", lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], field.encode())
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
-
-
-def _fields(text: str) -> list[str]:
-    if "\\" not in text and '"' not in text and "'" not in text:
-        return text.split()
-    return [_unquote(field) for field in _FIELD.findall(text)]
-
-
 def is_timed(text: str) -> bool:
     """Whether a `.lab` file holds HTK's timed labels, not a plain transcript that starts with numbers."""
     lines = [line for line in text[:10_000].split("\n", 12)[:12] if line.strip()]
     matches = [match for line in lines if (match := _TIMED.match(line))]
     if not matches or len(matches) < max(len(lines) - 1, min(len(lines), 2)):  # allow for a title
+        return False
+    if len(matches) == 1 and len(matches[0][3].split()) > 2:
         return False
     return all("." in match[2] or float(match[2]) >= 10_000 or not float(match[2]) for match in matches[1:] or matches)
 
@@ -59,7 +45,7 @@ def parse_rows(lines: Iterable[tuple[int, str]], path: Path | None) -> list[Row]
         if line.strip() == "///":
             break
         if match := _TIMED.match(line):
-            first, *others = _fields(match[3])
+            first, *others = split_fields(match[3])
             labels = [first, *(field for field in others if not _SCORE.fullmatch(field))]
             start, end = float(match[1]), float(match[2])
             if end < start:
@@ -72,7 +58,7 @@ def parse_rows(lines: Iterable[tuple[int, str]], path: Path | None) -> list[Row]
         elif line.strip():
             if rows and rows[-1].start is not None:
                 raise LexalignError(f"expected `start end label`, found {line.strip()[:60]!r}", path, number)
-            rows.append(Row(_fields(line)))
+            rows.append(Row(split_fields(line)))
     return rows
 
 
@@ -94,7 +80,7 @@ def parse_mlf(text: str, path: Path | None = None) -> Iterator[tuple[str, int, l
             yield entry()
             name = None
         if opens or (name is None and line.lower().endswith((".lab", ".rec"))):
-            pattern = line.strip('"') if re.search(r"\\[^0-3\"'\\]", line) else _unquote(line)  # a Windows path?
+            pattern = line.strip('"') if re.search(r"\\[^0-3\"'\\]", line) else unquote(line)  # a Windows path?
             name = re.sub(r"^.*\*/|\.[A-Za-z]{1,4}$", "", pattern.replace("\\", "/"))
             first, lines = number, []
         elif name is not None:

@@ -10,6 +10,7 @@ from phonesets.errors import LexalignError
 
 _ALTERNATION = re.compile(r"\{(?=\s)([^{}]*\s/\s[^{}]*)\}|\{([^{}\s/]+(?:/[^{}\s/]+)+)\}")
 _TAGS = re.compile(r"(?<=[^\s\\]);[^\s]+")
+_HIGH_BYTES = re.compile(r"[\xa1-\xfe]{4}")
 _OPTIONAL = re.compile(r"(?<!\S)\(([^\s()]+)\)(?!\S)")
 
 
@@ -20,9 +21,15 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def refuse_gb(text: str, path: Path | None) -> None:
+    """NIST's Mandarin files are in GB 2312, which would pass for Windows-1252 nonsense."""
+    if len(_HIGH_BYTES.findall(text)) > 2 and not re.search(r"[^\0-\xff]", text):
+        raise LexalignError("this looks like GB 2312; save it as UTF-8 (`iconv -f GB18030 -t UTF-8`)", path)
+
+
 def plain_words(text: str) -> str:
     """The first wording of each `{ a / b / @ }`, optional `(words)` without their brackets, and no `;tags`."""
-    count = "{" in text
+    count = text.count("{")
     while count:  # innermost first
         text, count = _ALTERNATION.subn(_first_wording, text)
     text = _OPTIONAL.sub(r"\1", _TAGS.sub("", text)).replace("\\;", ";").replace("(())", "[unintelligible]")
@@ -37,6 +44,7 @@ def _first_wording(match: re.Match[str]) -> str:
 
 def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[str, Tiers]:
     """The tiers of each recording: `kind`, or `CHANNEL - kind` where it has several channels."""
+    refuse_gb(text, path)
     recordings: dict[str, Tiers] = {}
     skipping = False
     for index, (number, line) in enumerate(numbered_lines(text)):

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from phonesets.errors import LexalignError
@@ -33,17 +34,24 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def parse_rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
     """(line number, cells) of each row that is not empty."""
-    try:
-        return _rows(text, separator, csv.QUOTE_MINIMAL)
-    except csv.Error as error:
-        if separator in ",;":
-            raise LexalignError(f"a quoted cell is not closed properly ({error})", line=error.args[1]) from None
-        # Common Voice and LJSpeech quote nothing, so a quotation mark there is text.
-        return _rows(text, separator, csv.QUOTE_NONE)
+    if separator in ",;":
+        return _rows(text, separator, quoted=True)
+    # Common Voice and LJSpeech quote nothing, so a quotation mark that upsets the rows there is text.
+    with suppress(LexalignError):
+        rows = _rows(text, separator, quoted=True)
+        if not any("\n" in cell and separator in cell for _, cells in rows for cell in cells):
+            return rows
+    return _rows(text, separator, quoted=False)
 
 
-def _rows(text: str, separator: str, quoting: int) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
+def _rows(text: str, separator: str, quoted: bool) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(re.sub(r'" +$', '"', text, flags=re.MULTILINE)),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
+    )
     rows, line = [], 1
     try:
         for cells in reader:
@@ -51,8 +59,8 @@ def _rows(text: str, separator: str, quoting: int) -> list[tuple[int, list[str]]
             if any(cells):
                 rows.append((line, cells))
             line = reader.line_num + 1
-    except csv.Error as error:
-        raise csv.Error(str(error), line) from None
+    except csv.Error:
+        raise LexalignError('a quoted cell does not end properly; write " inside quotes as ""', line=line) from None
     return rows
 
 
@@ -67,7 +75,7 @@ def read_table(path: Path) -> list[dict[str, str]]:
     """The rows of a table whose first row names its columns."""
     text = read_text(path)
     try:
-        rows = [cells for _, cells in parse_rows(text, guess_separator(text.partition("\n")[0]))]
+        rows = [cells for _, cells in _rows(text, guess_separator(text.lstrip().partition("\n")[0]), quoted=True)]
     except LexalignError as error:
         raise LexalignError(error.message, path, error.line) from None
     return [dict(zip(rows[0], cells, strict=False)) for cells in rows[1:]]

@@ -50,7 +50,7 @@ def read_kaldi(folder: Path) -> Iterator[Entry]:
         elif segments is not None:
             problem = f"text:{number}: {key} is not in segments"
         if name not in scripts:
-            if index or key in speakers or len(texts) == 1:  # otherwise a title
+            if index or len(speakers.get(key, (0, ""))[1].split()) == 1 or re.search(r"\d", key):  # otherwise a title
                 yield Entry(name, 0, problem=problem or f"text:{number}: {name} is not in wav.scp", name=name)
             continue
         transcribed.add(name)

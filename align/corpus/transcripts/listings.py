@@ -8,7 +8,7 @@ from typing import NamedTuple
 from align.corpus.recordings import Utterance
 from align.corpus.transcripts.turns import from_tiers, is_silence
 from align.labels.htk_labels import Row, parse_mlf, rows_to_tiers
-from align.labels.nist import numbered_lines, plain_words
+from align.labels.nist import numbered_lines, plain_words, refuse_gb
 from align.labels.times import parse_span
 from phonesets.errors import LexalignError
 
@@ -45,6 +45,7 @@ def parse_trn(text: str, path: Path) -> Iterator[Entry]:
 
 
 def parse_stm(text: str, path: Path) -> Iterator[Entry]:
+    refuse_gb(text, path)
     for number, line in numbered_lines(text):
         fields = line.split(None, 5)
         try:

@@ -45,6 +45,7 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
     lines: list[str] = []
     for number, cells in rows:
         values = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
+        may_be_title = not headings and number == rows[0][0] and not re.search(r"[\d/.]", cells[0])
         try:
             if any(cells[width:]) and (headings or width == 2):
                 lines = lines or text.split("\n")
@@ -53,7 +54,7 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
                     raise ValueError(f"the row has {len(cells)} cells, not {width}; put quotes round its text")
             if not values["audio"]:
                 raise ValueError("the row names no audio file")
-            yield Entry(values["audio"], number, (_utterance(values, units, from_zero),))
+            yield Entry(values["audio"], number, (_utterance(values, units, from_zero),), stray=may_be_title)
         except ValueError as error:
             yield Entry(values["audio"] or f"{path.name} line {number}", number, problem=str(error))
 

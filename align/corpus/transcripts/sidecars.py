@@ -18,7 +18,8 @@ from phonesets.files import read_text
 # Of transcripts with the same words, the earliest here is used: it says the most.
 SUFFIXES = (".eaf", ".textgrid", ".lab", ".txt", ".dot", ".trn", ".srt", ".vtt")
 MAX_BYTES = 256 << 20
-_TIMIT = re.compile(r"0\s+(?:[2-9]\d{3}|\d{5,9})\s+(?=\D)")
+_TWO_NUMBERS = re.compile(r"^[ \t]*\d[\d.,]*[ \t]+\d", re.MULTILINE)
+_TIMIT = re.compile(r"0[ \t]+(?:[2-9]\d{3}|\d{5,9})[ \t]+(\S.*)")
 _AUDACITY = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
 
 
@@ -54,27 +55,22 @@ def read_transcript(path: Path) -> Transcript:
         tiers = parse_elan(read_text(path), path) if suffix == ".eaf" else read_labels(path)
         rank = Rank.ALIGNMENT if is_alignment(tiers) else Rank.TRANSCRIPT
         return Transcript(from_tiers(tiers), rank, tuple(speaker_tiers(tiers)))
-    text = read_text(path).strip()
+    text = read_text(path)
     if suffix in (".srt", ".vtt"):
-        return Transcript(parse_subtitles(read_text(path), path), Rank.SUBTITLES)
+        return Transcript(parse_subtitles(text, path), Rank.SUBTITLES)
     if suffix in (".dot", ".trn"):
         entries = list(parse_trn(text, path))
         own = [entry for entry in entries if entry.key.lower() == path.stem.lower()]
         chosen = own or [entry for entry in entries if entry.key] or entries
-        text = " ".join(entry.utterances[0].text for entry in chosen).strip()
-    elif text[:1].isdigit() or "\n0" in text[:200]:
+        text = " ".join(entry.utterances[0].text for entry in chosen)
+    elif _TWO_NUMBERS.search(text, 0, 500):
         if labels := _audacity_labels(text, path):
             return Transcript(labels)
-        if (
-            suffix == ".lab"
-            and is_timed(text)
-            and not ("\n" not in text and _TIMIT.match(text) and text.count(" ") > 4)
-        ):
-            rows = parse_rows(enumerate(read_text(path).split("\n"), 1), path)
-            return Transcript(from_htk_rows(rows), Rank.ALIGNMENT)
-        if match := _TIMIT.match(text):
-            text = text[match.end() :]
-    return Transcript((Utterance(text, ""),) if text else ())
+        if timit := _TIMIT.fullmatch(text.strip()):
+            text = timit[1]
+        elif suffix == ".lab" and is_timed(text):
+            return Transcript(from_htk_rows(parse_rows(enumerate(text.split("\n"), 1), path)), Rank.ALIGNMENT)
+    return Transcript((Utterance(text.strip(), ""),) if text.strip() else ())
 
 
 def _audacity_labels(text: str, path: Path) -> tuple[Utterance, ...]:

@@ -15,7 +15,7 @@ _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>", re.I)
 _WORD_TIME = re.compile(r"<\d[\d:.]+>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>\n]*>|<\d[\d:.]+>|\{\\[^{}]*\}|\{[A-Za-z]:[^{}]*\}")
 _NEW_SPEAKER = re.compile(r"^([-–—](?!\d)|>>+)\s*")
-_NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION)(\s|$)")
+_NOT_A_CUE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)(?:\s|$)")
 
 
 class Cue(NamedTuple):
@@ -26,37 +26,34 @@ class Cue(NamedTuple):
 
 def parse_cues(text: str, path: Path | None = None) -> list[Cue]:
     """The cues, with their markup."""
-    cues: list[Cue] = []
-    vtt = text.lstrip().upper().startswith("WEBVTT")
-    lines = text.split("\n")
-    timings = [(at, _TIMING.match(line)) for at, line in enumerate(lines) if "->" in line]
-    for at, match in timings:
-        if not match and "-->" in lines[at] and re.match(r"\s*\d+:\d", lines[at]):
-            raise LexalignError(f"expected `00:00:01,000 --> 00:00:02,000`, found {lines[at][:60]!r}", path, at + 1)
-    starts = [(at, match) for at, match in timings if match and ":" in match[1]]
-    for index, (at, match) in enumerate(starts):
-        last = index + 1 == len(starts)
-        body = [line.strip() for line in lines[at + 1 : None if last else starts[index + 1][0]]]
-        if not last:  # take off the next cue's number or name
-            if vtt and len(body) > 1 and body[-1] and not lines[starts[index + 1][0] - 2]:
-                body.pop()
-            elif len(filled := [line for line in body if line]) > bool(not body or not body[-1]):
-                body = filled[:-1] if filled[-1].isdecimal() and not vtt and _numbered(lines, starts[0][0]) else body
-        for position in range(1, len(body)) if vtt else ():
-            if not body[position - 1] and _NOT_A_CUE.match(body[position]):
-                del body[position:]
-                break
+    vtt = "WEBVTT" in text[:200].upper()
+    bodies: list[list[str]] = [[]]  # the lines before the first timing, and after each
+    spans = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if "->" not in line or not re.match(r"\s*\d+:\d", line):
+            bodies[-1].append(line.strip())
+            continue
         try:
-            cues.append(Cue(*parse_span(match[1], match[2]), [line for line in body if line]))
+            if not (match := _TIMING.match(line)):
+                raise ValueError(f"expected `00:00:01,000 --> 00:00:02,000`, found {line[:60]!r}")
+            spans.append(parse_span(match[1], match[2]))
         except ValueError as error:
-            raise LexalignError(f"wrong cue times: {error}", path, at + 1) from None
-    if not cues and text.strip() and not vtt:
+            raise LexalignError(f"wrong cue times: {error}", path, number) from None
+        bodies.append([])
+    if not spans and text.strip() and not vtt:
         raise LexalignError("no cue has times such as `00:00:01,000 --> 00:00:02,000`", path, 1)
-    return cues
+    numbered = _last_line(bodies[0]).isdecimal()
+    for body in bodies[1:-1]:  # take off the next cue's number or name
+        if numbered and (label := _last_line(body)).isdecimal():
+            del body[len(body) - 1 - body[::-1].index(label) :]
+        elif len(body) > 1 and not body[-2] and (vtt or body[-1].isdecimal()):
+            body.pop()
+    blocks = (_NOT_A_CUE.split("\n".join(body))[0] if vtt else "\n".join(body) for body in bodies[1:])
+    return [Cue(*span, list(filter(None, block.split("\n")))) for span, block in zip(spans, blocks, strict=True)]
 
 
-def _numbered(lines: list[str], first_timing: int) -> bool:
-    return next((line.strip() for line in reversed(lines[:first_timing]) if line.strip()), "").isdecimal()
+def _last_line(lines: list[str]) -> str:
+    return next(filter(None, reversed(lines)), "")
 
 
 def parse_subtitles(text: str, path: Path | None = None) -> tuple[Utterance, ...]:
