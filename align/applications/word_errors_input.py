@@ -1,12 +1,14 @@
 """The transcripts and conditions that `score` reads, by utterance id in lower case."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from align.corpus.transcripts.sidecars import read_transcript
 from align.corpus.walking import walk
 from align.labels.nist import numbered_lines, parse_ctm
+from align.labels.tables import guess_separator, parse_rows
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 
@@ -32,7 +34,7 @@ def parse_utterances(text: str, path: Path | None = None) -> dict[str, str]:
         return {name.lower(): " ".join(w.label for tier in tiers.values() for w in tier) for name, tiers in recordings}
     ids = [_TRN_ID.search(line) for _, line in lines]
     if 2 * sum(map(bool, ids)) < len(lines) and not (path and path.suffix.lower() == ".trn"):
-        return _by_id(((number, *_id_and_rest(line, r"\s+")) for number, line in lines), path)
+        return _by_id(((number, *_id_and_rest(line)) for number, line in lines), path)
     rows = []
     for (number, line), match in zip(lines, ids, strict=True):
         if match:
@@ -43,21 +45,30 @@ def parse_utterances(text: str, path: Path | None = None) -> dict[str, str]:
 
 
 def read_conditions(path: Path) -> dict[str, str]:
-    """Lines of `id condition`, as in Kaldi's utt2spk or a two-column table."""
-    rows = ((number, *_id_and_rest(line, r"[\s,;|]+")) for number, line in numbered_lines(read_text(path)))
-    return _by_id(((number, name.strip('"'), rest.strip('",; ')) for number, name, rest in rows if name), path)
+    """Lines of `id condition`, as in Kaldi's utt2spk, or a table's first two columns."""
+    text = read_text(path)
+    spellings: dict[str, str] = {}  # Town and TOWN are one condition
+    rows = []
+    for number, cells in parse_rows(text, guess_separator(text)):
+        name, condition = _id_and_rest(" ".join([cell for cell in cells if cell.strip()][:2]))
+        if condition and not name.startswith("#"):
+            key = unicodedata.normalize("NFKC", condition).casefold().rstrip(".")
+            rows.append((number, name, spellings.setdefault(key, condition)))
+    return _by_id(rows, path, "`id condition`")
 
 
-def _id_and_rest(line: str, separator: str) -> tuple[str, str]:
-    name, *rest = re.split(separator, line, maxsplit=1)
-    return name, "".join(rest)
+def _id_and_rest(line: str) -> tuple[str, str]:
+    name, *rest = line.split(maxsplit=1) or [""]
+    return name, "".join(rest).strip()
 
 
-def _by_id(rows: Iterable[tuple[int, str, str]], path: Path | None) -> dict[str, str]:
+def _by_id(
+    rows: Iterable[tuple[int, str, str]], path: Path | None, layout: str = "`words (id)` or `id words`"
+) -> dict[str, str]:
     found: dict[str, str] = {}
     for number, name, value in rows:
         if name.lower() in found:
-            message = f"the id {name!r} is used twice; each line must be `words (id)` or `id words`"
+            message = f"the id {name!r} is used twice; each line must be {layout}"
             raise LexalignError(message, path, number)
         found[name.lower()] = value.strip()
     return found

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from align.applications.word_errors import WordErrors, count_errors, total
-from align.applications.word_errors_input import parse_utterances, read_utterances
+from align.applications.word_errors_input import parse_utterances, read_conditions, read_utterances
 from phonesets.errors import LexalignError
 
 SAID = {"ann-1": "one two three", "ann-2": "four five", "bob-1": "six seven"}
@@ -87,6 +87,12 @@ def test_trn_and_kaldi_text_round_trip(words):
     utterances = {name: " ".join(said) for name, said in words.items()}
     for layout in ("{1} ({0})\n", "{0} {1}\n"):
         assert parse_utterances("".join(layout.format(*item) for item in utterances.items())) == utterances
+
+
+@pytest.mark.parametrize("text", ["A Low speed\nb low speed", "# made today\na;Low speed;checked\n;;\nb;LOW SPEED;no"])
+def test_conditions(tmp_path, text):
+    (tmp_path / "conditions").write_text(text)
+    assert read_conditions(tmp_path / "conditions") == {"a": "Low speed", "b": "Low speed"}
 
 
 def test_command_by_condition(lexalign, tmp_path):
