@@ -95,6 +95,8 @@ def _abbreviation(word: str, key: str, context: Context) -> tuple[list[str], boo
         return readings + [_spell(key)] * (word.isupper() and len(key) < 4), context.stop
     if re.fullmatch(r"[a-z](\.[a-z])+|ph\.d|[bm]\.sc", key):
         return [_spell(key.replace(".", "")), *tables.PHRASES.get(key, ())], context.stop
+    if plural := re.fullmatch(r"([a-z](?:\.[a-z])+)\.?'s", key):
+        return [_spell(plural[1][::2]) + "'s"], False
     if not context.stop:
         return [], False
     initial = [_spell(key)] if len(key) == 1 and "a" <= key <= "z" else []
@@ -147,6 +149,8 @@ def _beside_neighbours(key: str, context: Context) -> list[str]:
 
 
 def _roman(word: str, context: Context) -> list[str]:
+    if len(word) > 3 and word[-2:] in ("'s", "’s"):
+        return [f"{reading}'s" for reading in _roman(word[:-2].rstrip("'’s"), context)]
     numeral, before = word.upper(), context.before.lower()
     if not re.fullmatch(_ROMAN, numeral):
         return []

@@ -147,8 +147,13 @@ def _forms() -> list[tuple[re.Pattern[str], Callable[..., list[str]]]]:
         r"[-−–]([^-−–]+)": _negative,
         r"(\d{1,12}|\d{1,3}(?:,\d{3}){1,3})(?:st|nd|rd|th)": lambda n: numbers.ordinals(int(n.replace(",", ""))),
         r"'?(\d{1,4})'?s": _plural,
+        r"(10{0,2}(?:,000){1,3})'?s": lambda n: [numbers.name(int(n.replace(",", ""))).removeprefix("one ") + "s"],
         r"'(\d\d)": lambda year: [numbers.two_digits(int(year))],
         rf"(?:us)?({_SIGN})({_AMOUNT})-?([a-z]+)?": _money,
+        rf"({_SIGN}(?:{_AMOUNT}))/([a-z]+)": lambda price, unit: combine(
+            read_quantity(price), ["per", "an" if unit[0] == "h" else "a"], UNITS.get(unit, [unit])[:1]
+        ),
+        r"([\d:.]+[ap]m)[-–]([\d:.]+[ap]m)": lambda a, b: _range("", a, b, ""),
         rf"({_AMOUNT})({_SIGN})": lambda amount, sign: _money(sign, amount),
         r"(\d\d?)(?:[:.](\d\d))?([ap])\.?m\.?": _time,
         r"(\d\d?):(\d\d)": _time,
