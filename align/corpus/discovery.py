@@ -68,6 +68,7 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
         ]
         missing, hint = _add_listed(listings, AudioIndex(audio), found, lacking)
         recordings += [] if only else missing
+        hint = hint if 2 * sum(map(bool, found.values())) <= len(found) else ""  # it is some other table
     home = root.resolve().name
     recordings += [
         _recording(file.stem, file.relative, Path(file.path), found[file.path], file.folder or home, hint)

@@ -54,10 +54,11 @@ class Plan(NamedTuple):
         """Write each output whole, unless someone else's file is there by now."""
         if self.problem:
             raise LexalignError(self.problem)
-        digests, changed, kept = {}, {}, []
+        outputs, digests, changed, kept = {}, {}, {}, []
         for path, data in contents.items():
             relative = _relative(path, self.out)
             present, digest = _file_digest(path), _digest(data)
+            outputs[relative] = digest
             if self.overwrite or present in (None, digest) or present in self.ours.get(relative, ()):
                 digests[relative] = digest
                 if present != digest:
@@ -65,7 +66,7 @@ class Plan(NamedTuple):
             else:
                 kept.append(path)
         if changed:
-            _append(self.out / FOLDER / f"writing-{os.getpid()}.jsonl", {"writing": digests})
+            _append(self.out, f"writing-{os.getpid()}.jsonl", {"writing": digests})
         for path, data in changed.items():
             with replacing(path) as scratch:
                 scratch.write_bytes(data)
@@ -74,7 +75,7 @@ class Plan(NamedTuple):
             "fingerprint": self.fingerprint,
             "stamp": self.stamp,
             "checksum": checksum if _stamp(self.audio) == self.stamp else None,  # it changed while we aligned it
-            "outputs": {_relative(path, self.out): _digest(data) for path, data in contents.items()},
+            "outputs": outputs,
         }
         return Receipt(self.name, entry, digests, tuple(kept))
 
@@ -151,7 +152,7 @@ class Ledger:
     def record(self, receipt: Receipt, result: Any) -> None:
         """Note a finished recording, with whatever JSON can hold of its result."""
         entry = receipt.entry | {"result": result}
-        _append(self.out / FOLDER / _MAIN, {"name": receipt.name, "digests": receipt.digests, **entry})
+        _append(self.out, _MAIN, {"name": receipt.name, "digests": receipt.digests, **entry})
         self._apply(receipt.name, entry, receipt.digests)
         self.changed = True
 
@@ -211,9 +212,10 @@ def _lines(out: Path, pattern: str = "*.jsonl") -> Iterator[dict[str, Any]]:
                 yield line
 
 
-def _append(path: Path, line: dict[str, Any]) -> None:
+def _append(out: Path, name: str, line: dict[str, Any]) -> None:
+    path = f"{out}/{FOLDER}/{name}"
     try:
-        with path.open("ab", buffering=0) as file:
+        with open(path, "ab", buffering=0) as file:  # noqa: PTH123
             file.write(b"\n" + json.dumps(line).encode())  # the line end goes first, in case the last line is torn
     except OSError as error:
         raise LexalignError(f"cannot write: {error.strerror}", path) from None
@@ -229,7 +231,8 @@ def _digest(data: bytes) -> str:
 
 def _file_digest(path: Path) -> str | None:
     try:
-        return _digest(path.read_bytes())
+        with path.open("rb", buffering=0) as file:
+            return _digest(file.readall())
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError:
@@ -253,7 +256,7 @@ def _stamp(path: Path) -> Stamp:
 def _checksum(path: Path) -> int | None:
     with suppress(OSError), path.open("rb", buffering=0) as file:
         checksum = 0
-        while block := file.read(1 << 18):
+        while block := file.read(1 << 16):
             checksum = zlib.crc32(block, checksum)
         return checksum
     return None

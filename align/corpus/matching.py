@@ -102,7 +102,7 @@ def read_listing(path: Path, index: AudioIndex, near: str = "") -> list[Listed]:
         bases.append(Path())
     groups: dict[tuple[str, str], list[Entry]] = {}
     located: dict[str, tuple[list[str], str]] = {}
-    for entry in entries:
+    for entry in _one_spelling(entries):
         if entry.key not in located:
             located[entry.key] = _locate(entry.key, bases, index, near)
         paths, _ = located[entry.key]
@@ -123,6 +123,16 @@ def read_listing(path: Path, index: AudioIndex, near: str = "") -> list[Listed]:
             problem = str(LexalignError(message, path, group[-1].line or None))
         listed.append(Listed(group[0].key, audio if paths else "", arrange(turns), problem, name))
     return listed
+
+
+def _one_spelling(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """`Al` and `AL` are one speaker, named as first written."""
+    spellings: dict[str, str] = {}
+    for entry in entries:
+        if entry.utterances and (speaker := entry.utterances[0].speaker):
+            spelling = spellings.setdefault(fold(speaker), speaker)
+            entry = entry._replace(utterances=tuple(item._replace(speaker=spelling) for item in entry.utterances))
+        yield entry
 
 
 def _locate(key: str, bases: list[Path], index: AudioIndex, near: str) -> tuple[list[str], str]:

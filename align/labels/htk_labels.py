@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -15,6 +16,7 @@ SILENCES = frozenset(
 )
 _UNIT = 1e7  # HTK counts in 100 ns
 _TIMED = re.compile(r"\s*(\d{1,15}(?:\.\d*)?)\s+(\d{1,15}(?:\.\d*)?)\s+(\S.*)")
+_XWAVES = re.compile(r"^[ \t]*(\d+\.\d+)[ \t]+\d+[ \t]+(\S.*)", re.MULTILINE)
 _SCORE = re.compile(r"[-+]?(\d+\.\d*|\d+(?=e))(e[-+]?\d+)?|-\d+")
 _STATE = re.compile(r"s\d+|.+\[\d+\]|.+_s\d+")
 _FULL_CONTEXT = re.compile(r"[^-]*[\^~][^-]*-([^+]+)\+.*?(\[\d+\])?$")
@@ -27,8 +29,17 @@ class Row(NamedTuple):
     end: float | None = None
 
 
-def is_timed(text: str) -> bool:
-    """Whether a `.lab` file holds HTK's timed labels, not a plain transcript that starts with numbers."""
+def parse_lab(text: str, path: Path | None = None) -> list[Row] | None:
+    """The rows of a `.lab` file, or None if it is a plain transcript."""
+    _, mark, body = f"\n{text}".partition("\n#\n")
+    if mark and _XWAVES.match(body.lstrip()):  # Festival and CMU ARCTIC write `end colour label` under a `#`
+        ends = [(float(match[1]), match[2].strip()) for match in _XWAVES.finditer(body)]
+        return [Row([label], start, max(start, end)) for (start, _), (end, label) in pairwise([(0.0, ""), *ends])]
+    return parse_rows(enumerate(text.split("\n"), 1), path) if _is_timed(text) else None
+
+
+def _is_timed(text: str) -> bool:
+    """As against a transcript that starts with numbers."""
     lines = [line for line in text[:10_000].split("\n", 12)[:12] if line.strip()]
     matches = [match for line in lines if (match := _TIMED.match(line))]
     if not matches or len(matches) < max(len(lines) - 1, min(len(lines), 2)):  # allow for a title

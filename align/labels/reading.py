@@ -36,9 +36,9 @@ def read_labels(path: str | PathLike[str], *, sample_rate: int | None = None) ->
     if suffix == ".json":
         return as_tiers(parse_json(read_text(path), path))
     if suffix in (".lab", ".rec"):
-        if not htk_labels.is_timed(text := read_text(path)):
+        if (rows := htk_labels.parse_lab(read_text(path), path)) is None:
             raise LexalignError("this is a transcript, with no times", path)
-        return htk_labels.rows_to_tiers(htk_labels.parse_rows(enumerate(text.split("\n"), 1), path))
+        return htk_labels.rows_to_tiers(rows)
     if suffix in (".mlf", ".ctm"):
         recordings = read_mlf(path) if suffix == ".mlf" else read_ctm(path)
         if len(recordings) > 1:
@@ -116,8 +116,9 @@ def _read_any(stem: str, path: Path, sample_rate: int | None, strict: bool) -> d
         return {stem: next(iter(listed.values()))} if own else listed
     if not strict and suffix == ".json" and FORMAT not in read_text(path)[:200]:
         return {}
-    if not strict and suffix in (".lab", ".rec") and not htk_labels.is_timed(read_text(path)):
-        return {}
+    if not strict and suffix in (".lab", ".rec"):
+        rows = htk_labels.parse_lab(read_text(path), path)
+        return {stem: htk_labels.rows_to_tiers(rows)} if rows else {}
     return {stem: read_labels(path, sample_rate=sample_rate)}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -80,11 +81,10 @@ def with_silence(intervals: Iterable[Interval], duration: float, silence: str) -
 
 def _in_order(rows: list[tuple[str, float, float]], duration: float) -> list[Interval]:
     """Sorted, inside the recording, never overlapping, and to the microsecond so that neighbours meet exactly."""
-    intervals, time = [], 0.0
-    for label, start, end in sorted(rows, key=lambda row: row[1]):
-        start, end = max(round(start * 1e6) / 1e6, time), round(end * 1e6) / 1e6
-        if end > duration - 1e-6:
-            end = duration
+    intervals, time, last = [], 0.0, duration - 1e-6
+    for label, start, end in sorted(rows, key=itemgetter(1)):
+        start, end = (start * 1e6 + 0.5) // 1 / 1e6, (end * 1e6 + 0.5) // 1 / 1e6  # a third of the cost of round
+        start, end = start if start > time else time, end if end <= last else duration
         if start < end:
             intervals.append(Interval(label, start, end))
             time = end

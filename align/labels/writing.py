@@ -10,7 +10,15 @@ from align.labels.tiers import AlignedRecording, OutputOptions, as_tiers
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import replacing
 
-__all__ = ["FORMATS", "AlignedRecording", "OutputOptions", "check_formats", "output_paths", "write_outputs"]
+__all__ = [
+    "FORMATS",
+    "AlignedRecording",
+    "OutputOptions",
+    "check_formats",
+    "output_paths",
+    "render_outputs",
+    "write_outputs",
+]
 
 Formatter = Callable[[AlignedRecording, OutputOptions], str]
 

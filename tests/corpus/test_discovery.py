@@ -162,6 +162,25 @@ def test_listings_however_saved(make, name, saved):
     assert find_recordings(corpus) == find_recordings(corpus / name)
 
 
+def test_other_tables_about_the_audio_are_no_transcripts(make):
+    tables = {"clip_durations.tsv": "clip\tduration[ms]\na1.mp3\t4032\n", "lengths.csv": "a1.mp3,4.03\n"}
+    assert texts(make("a1.mp3", {"train.tsv": "path\tsentence\na1.mp3\tHi\n"}, tables)) == {"a1": "Hi"}
+
+
+def test_cmu_arctics_layout(make):
+    files = {"lab/a1.lab": "#\n0.1 125 pau\n0.2 125 hh\n0.3 125 ay\n"}
+    assert texts(make("wav/a1.wav", files)) == {"wav/a1": "{hh} {ay}"}
+    assert texts(make({"etc/txt.done.data": '( a1 "Hi." )'})) == {"wav/a1": "Hi."}
+
+
+def test_kaldi_utterances_with_no_known_speaker_share_a_tier(make):
+    tables = {"wav.scp": "r a.wav", "text": "u1 x\nu2 y", "segments": "u1 r 0 1\nu2 r 1 2", "utt2spk": "u1 u1\nu2 u2"}
+    assert find_recordings(make("a.wav", tables))[0].utterances == (
+        Utterance("x", "r", 0, 1),
+        Utterance("y", "r", 1, 2),
+    )
+
+
 def test_quotation_marks_in_common_voice_are_text(make):
     corpus = make("a.wav", "b.wav", "c.wav", {"m.tsv": 'path\tsentence\na.wav\t"Go\nb.wav\tand\nc.wav\tstop"\n'})
     assert texts(corpus) == {"a": '"Go', "b": "and", "c": 'stop"'}
@@ -169,7 +188,7 @@ def test_quotation_marks_in_common_voice_are_text(make):
 
 def test_a_manifest_with_speakers_times_and_channels(make):
     rows = (
-        "audio;speaker;start;end;channel;text\na.wav;Zoe;2,5;3;2;later\na.wav;Al;0,5;1;1;hm\na.wav;Zoe;0;0:01;2;first\n"
+        "audio;speaker;start;end;channel;text\na.wav;Zoe;2,5;3;2;later\na.wav;Al;0,5;1;1;hm\na.wav;ZOE;0;0:01;2;first\n"
     )
     assert find_recordings(make("a.wav", {"m.csv": rows}, channels=2))[0].utterances == (
         Utterance("first", "Zoe", 0, 1, 1, "Zoe"),

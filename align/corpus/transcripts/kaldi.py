@@ -57,7 +57,10 @@ def read_kaldi(folder: Path) -> Iterator[Entry]:
         audio, channel, refusal = _audio(*scripts[name])
         if segments is not None and not problem and len(fields) == 4 and fields[3].isdecimal():
             channel = int(fields[3])
-        utterance = Utterance(text, speakers.get(key, (0, ""))[1], start, end, channel)
+        speaker = speakers.get(key, (0, ""))[1]
+        if speaker == key:  # Kaldi's way of saying that the speaker is unknown
+            speaker = name
+        utterance = Utterance(text, speaker, start, end, channel)
         yield Entry(audio or name, 0, (utterance,), problem or refusal, name=name)
     for name, (number, script) in scripts.items():
         if name not in transcribed:

@@ -61,6 +61,8 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
 
 def _utterance(values: dict[str, str], units: dict[str, float], from_zero: bool) -> Utterance:
     times = {role: parse_time(values[role]) * units[role] for role in ("start", "end", "duration") if values.get(role)}
+    if "end" in times and "start" in values and "start" not in times:
+        raise ValueError("it has an end but no start")
     start, end = times.get("start", 0.0), times.get("end")
     if end is None and "duration" in times:
         end = start + times["duration"]
@@ -100,6 +102,11 @@ def _guess_columns(rows: Rows, separator: str) -> dict[str, int]:
     """Without a header: `audio, text`, LJSpeech's `id|text|text as spoken`, or a speaker before or after the text."""
     sample = [cells[: max(at for at, cell in enumerate(cells) if cell) + 1] for _, cells in rows[:1000]]
     widths = {len(cells) for cells in sample}
+    # A table about the audio, such as Common Voice's `clip_durations.tsv`, has a header or holds only measures.
+    if any(_columns(_plain(cells)).get("audio") == 0 for cells in sample[:2]) or all(
+        re.fullmatch(r"\d+\.\d+", cells[-1]) for cells in sample
+    ):
+        widths = set()
     if max(widths, default=0) == 2 or (separator in ",;" and len(widths) > 1 and min(widths) == 2):
         return {"audio": 0, "text": 1}
     if max(widths, default=0) == 3 and separator in "|\t":

@@ -9,7 +9,7 @@ from align.corpus.recordings import Utterance
 from align.corpus.transcripts.listings import from_htk_rows, parse_trn
 from align.corpus.transcripts.subtitles import parse_subtitles
 from align.corpus.transcripts.turns import arrange, from_tiers, is_alignment, speaker_tiers
-from align.labels.htk_labels import is_timed, parse_rows
+from align.labels.htk_labels import parse_lab
 from align.labels.reading import read_labels
 from align.labels.times import parse_span
 from phonesets.errors import LexalignError
@@ -18,8 +18,8 @@ from phonesets.files import read_text
 # Of transcripts with the same words, the earliest here is used: it says the most.
 SUFFIXES = (".eaf", ".textgrid", ".lab", ".txt", ".dot", ".trn", ".srt", ".vtt")
 MAX_BYTES = 256 << 20
-_TWO_NUMBERS = re.compile(r"^[ \t]*\d[\d.,]*[ \t]+\d", re.MULTILINE)
-_TIMIT = re.compile(r"0[ \t]+(?:[2-9]\d{3}|\d{5,9})[ \t]+(\S.*)")
+_TWO_NUMBERS = re.compile(r"^[ \t]*\d[\d.,]*[^\S\n]+\d", re.MULTILINE)
+_TIMIT = re.compile(r"0\s+(?:[2-9]\d{3}|\d{5,9})\s+(\S.*)")
 _AUDACITY = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
 
 
@@ -68,8 +68,8 @@ def read_transcript(path: Path) -> Transcript:
             return Transcript(labels)
         if timit := _TIMIT.fullmatch(text.strip()):
             text = timit[1]
-        elif suffix == ".lab" and is_timed(text):
-            return Transcript(from_htk_rows(parse_rows(enumerate(text.split("\n"), 1), path)), Rank.ALIGNMENT)
+        elif suffix == ".lab" and (rows := parse_lab(text, path)):
+            return Transcript(from_htk_rows(rows), Rank.ALIGNMENT)
     return Transcript((Utterance(text.strip(), ""),) if text.strip() else ())
 
 
