@@ -23,7 +23,7 @@ def _fits(labels: set[str], name: str) -> bool:
     if not known or phone_set.folded:
         return known
     # Plain letters fit these three by chance, so each must show a sign of its own.
-    text = "".join(labels)
+    text = " ".join(labels)
     if name == "ipa":
         return not text.isascii()
     return any(sign in text for sign in ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ"))
@@ -61,6 +61,7 @@ def identify(symbols: Iterable[str], prefer: str | None = None) -> str | None:
 def closest(symbols: Iterable[str]) -> str | None:
     """The set that has most of `symbols`, if one has over half: where to look for a slip."""
     labels = set(symbols)
-    names = sorted(_LIKELY, key=lambda name: (name == "arpabet") != "".join(labels).isupper())
+    names = sorted(_LIKELY, key=lambda name: (name == "arpabet") != (2 * sum(map(str.isupper, labels)) > len(labels)))
+    names = [name for name in names if load(name).folded or (name == "ipa" and not "".join(labels).isascii())]
     name = min(names, key=lambda name: len(strangers(labels, name)))
     return name if 2 * len(strangers(labels, name)) <= len(labels) else None

@@ -83,6 +83,8 @@ def load(name: SetName) -> PhoneSet:
     """A built-in set by its name, or a user's set by the path of its table."""
     if isinstance(name, PhoneSet):
         return name
+    if name in NAMES:
+        return _built_in(name)
     if isinstance(name, str) and name.lower().replace("-", "") in NAMES:
         return _built_in(name.lower().replace("-", ""))
     path = Path(name)

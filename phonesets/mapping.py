@@ -8,7 +8,7 @@ from os import PathLike
 from phonesets import ipa
 from phonesets.errors import LexalignError
 from phonesets.inventory import DELETED, NON_SPEECH, PhoneSet, SetName, load
-from phonesets.notation import Phones, Stress, parse, read_label, spell, write
+from phonesets.notation import Memo, Phones, Stress, parse, read_label, spell, write
 
 Piece = tuple[Phones, Stress]  # what one source phone becomes
 
@@ -44,7 +44,11 @@ def _piece(phone: str, level: int | None, final: bool, source: PhoneSet, target:
     sound = source.sound(phone)
     if sound is None:
         raise source.unknown(phone)
+    if source is target:
+        return (phone,), (level,)
     if sound == ipa.SILENCE:
+        if target.joiner:  # its letters would be read as phones
+            return (), ()
         keep = phone in NON_SPEECH and (phone.lower() != "sil" or sound not in target.stands_for)
         return (phone if keep else target.stands_for.get(sound, sound),), (None,)
     if level == 0:
@@ -76,41 +80,61 @@ def _piece(phone: str, level: int | None, final: bool, source: PhoneSet, target:
     return tuple(phones), tuple(stress)
 
 
-def _pieces(phones: Sequence[str], stress: Sequence[int | None], source: PhoneSet, target: PhoneSet) -> list[Piece]:
-    levels = stress or (None,) * len(phones)
-    if source is target:
-        if unknown := [phone for phone in phones if phone not in source]:
-            raise source.unknown(unknown[0])
-        return [((phone,), (level,)) for phone, level in zip(phones, levels, strict=True)]
-    pieces = [_piece(phone, level, False, source, target) for phone, level in zip(phones, levels, strict=True)]
-    if source.final or target.final or "t̚" in source.stands_for:
-        sounds = [source.sounds.get(phone, "?") for phone in phones]
-        for i, (sound, following) in enumerate(zip(sounds, [*sounds[1:], ""], strict=False)):
-            if following in ("", "əʊ", "oʊ"):  # the last vowel of CITY is also the middle one of RADIO
-                pieces[i] = _piece(phones[i], levels[i], True, source, target)
-            elif sound == following[0] + ipa.UNRELEASED and not target.symbol(sound):
-                pieces[i] = (), ()  # a closure and its release are one stop
-    return pieces
+class Mapper:
+    """The map from one set to another. Get one from `mapper`, which keeps it."""
+
+    def __init__(self, source: PhoneSet, target: PhoneSet) -> None:
+        self._source, self._target = source, target
+        self._lookup = Memo[tuple[str, int | None], Piece](lambda key: _piece(*key, False, source, target)).__getitem__
+        closures = {symbol for symbol, sound in source.sounds.items() if sound.endswith(ipa.UNRELEASED)}
+        finals = {*source.final} | {source.stands_for.get(sound) for sound in target.final.values()}
+        self._contextual = set() if source is target else closures | finals
+        self._linking = None if target.symbol(ipa.LINKING_R) else source.stands_for.get(ipa.LINKING_R)
+
+    def pieces(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
+        levels = stress or (None,) * len(phones)
+        pieces = list(map(self._lookup, zip(phones, levels, strict=True)))
+        if self._contextual.isdisjoint(phones):
+            return pieces
+        sounds = self._source.sounds
+        for i, phone in enumerate(phones):
+            if phone in self._contextual:
+                following = sounds.get(phones[i + 1], "?") if i + 1 < len(phones) else ""
+                if following in ("", "əʊ", "oʊ"):  # the last vowel of CITY is also the middle one of RADIO
+                    pieces[i] = _piece(phone, levels[i], True, self._source, self._target)
+                elif sounds[phone] == following[0] + ipa.UNRELEASED and not self._target.symbol(sounds[phone]):
+                    pieces[i] = (), ()  # a closure and its release are one stop
+        return pieces
+
+    def convert(self, phones: Sequence[str], stress: Sequence[int | None]) -> Piece:
+        mapped: list[str] = []
+        levels: list[int | None] = []
+        for part, part_levels in self.pieces(phones, stress):
+            mapped += part
+            levels += part_levels
+        return tuple(mapped), tuple(levels) if stress or 0 in levels else ()
+
+    def variants(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
+        variants = [self.convert(phones, stress)]
+        if self._linking and self._linking in phones:
+            sounded = [self._source.symbol("ɹ") or phone if phone == self._linking else phone for phone in phones]
+            variants.append(self.convert(sounded, stress))
+        return variants
+
+
+mapper = cache(Mapper)
 
 
 def convert(phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName) -> Piece:
     """A pronunciation in another set. Stress is kept even if the target doesn't write it; linking r is dropped."""
-    pieces = _pieces(phones, stress, load(source), load(target))
-    levels = tuple([level for piece in pieces for level in piece[1]])
-    return tuple([phone for piece in pieces for phone in piece[0]]), levels if stress or 0 in levels else ()
+    return mapper(load(source), load(target)).convert(phones, stress)
 
 
 def convert_variants(
     phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName
 ) -> list[Piece]:
     """As `convert`, but a linking r that the target can't write gives a second variant, with a plain r."""
-    source, target = load(source), load(target)
-    variants = [convert(phones, stress, source, target)]
-    linking = source.stands_for.get(ipa.LINKING_R)
-    if linking and linking in phones and not target.symbol(ipa.LINKING_R):
-        sounded = [source.symbol("ɹ") or phone if phone == linking else phone for phone in phones]
-        variants.append(convert(sounded, stress, source, target))
-    return variants
+    return mapper(load(source), load(target)).variants(phones, stress)
 
 
 def relabel(
@@ -122,11 +146,13 @@ def relabel(
     """
     source, target = load(source), load(target)
     if american and source.name == "beep" and target.name in ("ipa", "xsampa", "timit"):
-        steps = _pieces(phones, stress, source, load("arpabet"))
+        steps = mapper(source, load("arpabet")).pieces(phones, stress)
         labels = iter(relabel(*convert(phones, stress, source, "arpabet"), "arpabet", target))
         return [sum(islice(labels, len(step[0])), ()) for step in steps]
     plain = target.stress == "12" or target.joiner  # TIMIT and OTA mark stress in dictionaries only
-    return [spell(part, () if plain else levels, target) for part, levels in _pieces(phones, stress, source, target)]
+    return [
+        spell(part, () if plain else levels, target) for part, levels in mapper(source, target).pieces(phones, stress)
+    ]
 
 
 def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -139,7 +165,7 @@ def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None
     results: dict[str, list[str]] = {}
     for phone in dict.fromkeys([*source.symbols, *sorted(used or ())]):
         try:
-            part, levels = _piece(phone, None, False, source, target) if source is not target else ((phone,), ())
+            part, levels = _piece(phone, None, False, source, target)
         except LexalignError:
             continue
         results.setdefault(" ".join(spell(part, levels, target)), []).append(phone)

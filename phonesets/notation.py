@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from phonesets import ipa
 from phonesets.inventory import NON_SPEECH, PhoneSet, SetName, load
 
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 Phones = tuple[str, ...]
 Stress = tuple[int | None, ...]  # empty if unknown; otherwise 0, 1, 2 or None for each phone
 
@@ -50,7 +52,8 @@ def read_label(label: str, phone_set: PhoneSet) -> Label | None:
 
 
 @cache
-def _segments(phone_set: PhoneSet) -> re.Pattern[str]:
+def segments(phone_set: PhoneSet) -> re.Pattern[str]:
+    """What finds the labels in a pronunciation written without spaces."""
     pairs = sorted((symbol for symbol in phone_set.sounds if len(symbol) > 1), key=len, reverse=True)
     if phone_set.open == "ipa":
         pairs = [pair for pair in pairs if len(ipa.bare(pair)) > 1] + ["eə"]
@@ -58,42 +61,70 @@ def _segments(phone_set: PhoneSet) -> re.Pattern[str]:
     # In OTA's I@U (RADIO) the @ belongs to @U, and so on for any vowel before that diphthong.
     choices = [re.escape(pair) + "(?!U(?!@))" * pair.endswith("@") for pair in pairs]
     marks = [re.escape(symbol) for symbol, sound in phone_set.sounds.items() if not ipa.features(sound)]
-    return re.compile(f"(?:{'|'.join([*choices, '[^ ]'])})" + f"(?:{'|'.join(marks)})*" * bool(marks))
+    return re.compile("(?:" + "|".join([*choices, r"\S"]) + ")" + f"(?:{'|'.join(marks)})*" * bool(marks))
 
 
 def split_labels(text: str, phone_set: PhoneSet, spaced: bool | None = None) -> list[str]:
     """The labels in a written pronunciation. `spaced` says whether spaces part them, where that is known."""
     labels = text.split()
-    if text in NON_SPEECH or not (phone_set.joiner or phone_set.open):
+    if not phone_set.joiner and (text in NON_SPEECH or not phone_set.open):  # in OTA, sil is SEAL
         return labels
     if spaced is None:
         short = all(len(ipa.bare(label.lstrip(phone_set.stress))) < 3 or label in phone_set.sounds for label in labels)
         spaced = len(labels) > 1 and not phone_set.joiner and (short or len(labels) > 3)
-    return labels if spaced else _segments(phone_set).findall(" ".join(labels))
+    return labels if spaced else segments(phone_set).findall(text)
+
+
+class Memo(dict[Key, Value]):
+    """A function's results. Indexing this, as `map` can in bulk, is much faster than calling a cached function."""
+
+    def __init__(self, function: Callable[[Key], Value]) -> None:
+        self._function = function
+
+    def __missing__(self, key: Key) -> Value:
+        value = self[key] = self._function(key)
+        return value
+
+
+@cache
+def parser(phone_set: PhoneSet) -> Callable[[Sequence[str]], tuple[Phones, Stress]]:
+    """`parse` for the labels of one set."""
+
+    def read(written: str) -> tuple[str, int | None, int | None]:
+        """The phone, its mark, and its stress when the word has marks."""
+        label = read_label(written, phone_set)
+        if label is None:
+            raise phone_set.unknown(written)
+        implied = label.stress is None and phone_set.stress != "012"
+        return label.phone, label.stress, None if not label.syllabic else 0 if implied else label.stress
+
+    lookup = Memo(read).__getitem__
+
+    def parse_labels(labels: Sequence[str]) -> tuple[Phones, Stress]:
+        if not labels:
+            return (), ()
+        phones, marks, stress = zip(*map(lookup, labels), strict=False)
+        if marks.count(None) == len(marks):
+            return tuple(filter(None, phones)) if "" in phones else phones, ()
+        if _digits(phone_set):
+            return phones, stress
+        levels, waiting = [], None
+        for phone, mark, level in zip(phones, marks, stress, strict=False):
+            waiting = mark or waiting  # a mark may stand at the start of its syllable
+            if level is not None:
+                levels.append(waiting or 0)
+                waiting = None
+            elif phone:
+                levels.append(None)
+        return tuple(filter(None, phones)), tuple(levels)
+
+    return parse_labels
 
 
 def parse(text: str | Sequence[str], phone_set: SetName) -> tuple[Phones, Stress]:
     """The phones and stress of a written pronunciation, or of a sequence of labels."""
     phone_set = load(phone_set)
-    phones: list[str] = []
-    stress: list[int | None] = []
-    unmarked = None if phone_set.stress == "012" else 0
-    waiting, marked = None, False
-    for written in split_labels(text, phone_set) if isinstance(text, str) else text:
-        label = read_label(written, phone_set)
-        if label is None:
-            raise phone_set.unknown(written)
-        phone, mark, syllabic = label
-        if mark is not None:  # a mark may stand at the start of its syllable
-            waiting, marked = mark, True
-        if syllabic:
-            phones.append(phone)
-            stress.append(unmarked if waiting is None else waiting)
-            waiting = None
-        elif phone:
-            phones.append(phone)
-            stress.append(None)
-    return tuple(phones), tuple(stress) if marked else ()
+    return parser(phone_set)(split_labels(text, phone_set) if isinstance(text, str) else text)
 
 
 def spell(phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName | None) -> Phones:

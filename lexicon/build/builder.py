@@ -12,7 +12,7 @@ from lexicon.build.hdman import read_script, run_script, script_case
 from lexicon.build.recipe import Recipe, Source, read_recipe
 from lexicon.build.reports import DERIVED, GUESSED, HAND, Build, Conflict
 from lexicon.build.rewriting import CLASSES, EDGE, Rule, Words, rewrite
-from lexicon.entries import Lexicon, Pronunciation, converted, rescaled, word_key
+from lexicon.entries import Lexicon, Pronunciation, converted, word_key
 from lexicon.formats.reading import collector_paused, read_lexicon
 from lexicon.keywords.labelling import Labeller, read_keywords
 from phonesets.errors import LexalignError
@@ -147,12 +147,12 @@ def _merge(key: str, offers: list[tuple[Source, Variants]]) -> tuple[Variants, l
         present = [variant.phones for variant in kept]
         if new := tuple([variant for variant in variants if variant.phones not in present]):
             conflicts.append(Conflict(key, kept, new, "added" if source.merge == "add" else "ignored"))
-        if source.merge == "add":
+        if source.merge == "add" and len(new) < len(variants):
             stress = {variant.phones: variant.stress for variant in reversed(variants)}
             kept = tuple(
                 [v if v.stress or v.phones not in stress else v._replace(stress=stress[v.phones]) for v in kept]
             )
-            kept = rescaled(kept + new)
+        kept += new if source.merge == "add" else ()
     return kept, conflicts
 
 

@@ -94,6 +94,7 @@ def read_recipe(path: str | PathLike[str], data: str | PathLike[str] | None = No
             if "path" in source:
                 source["path"] = Path(data or path.parent) / Path(source["path"]).expanduser()
             name = source.pop("name", None) or (source["path"].name if "path" in source else source["builtin"])
+            name = name.replace(":", " ")  # a colon parts the name from the line number
             if name in [earlier.name for earlier in sources] + ["hand", "derived", "guessed", "missing", "total"]:
                 name = f"{name} ({len(sources) + 1})"
             sources.append(Source(name, **source))

@@ -71,10 +71,7 @@ def output_paths(path: Path) -> list[Path]:
 
 def _origin(variant: Pronunciation) -> tuple[str, str]:
     """A source's name, and the line in it or the derivation."""
-    name, _, detail = (
-        variant.source.partition(":") if variant.source.startswith(DERIVED) else variant.source.rpartition(":")
-    )
-    return (name, detail) if name else (detail, "")
+    return variant.source.partition(":")[::2]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -20,7 +20,7 @@ EDGE = "#"
 _MOST_MATCHES = 20_000
 _MANNERS = ("vowel", "glide", "liquid", "nasal", "fricative", "affricate", "stop")
 CLASSES: dict[str, Callable[[phonesets.Features], bool]] = {
-    **{manner: (lambda found, manner=manner: found.manner == manner) for manner in _MANNERS},  # type: ignore[misc]
+    **{manner: (lambda found, manner=manner: found.manner == manner) for manner in _MANNERS},
     "consonant": lambda found: found.manner in _MANNERS[1:],
     "voiced": lambda found: found.voiced,
     "voiceless": lambda found: not found.voiced and found.manner != "silence",
@@ -44,8 +44,8 @@ def parse_rule(text: str) -> Rule:
     before, after, left, right = ([name for name in (match[i] or "").split() if name != "∅"] for i in (1, 3, 4, 5))
     if not (before or (after and (left or right))) or EDGE in before + after:
         raise LexalignError(f"rule '{text}': it needs a phone to change, or a context in which to add one")
-    choices = (tuple(tuple(name.split("|")) for name in names) for names in (before, left, right))
-    return Rule(next(choices), tuple(after), *choices, optional=match[2] == "~>")
+    choices = [tuple(tuple(name.split("|")) for name in names) for names in (before, left, right)]
+    return Rule(choices[0], tuple(after), choices[1], choices[2], optional=match[2] == "~>")
 
 
 def tokens_of(variant: Pronunciation) -> list[Token]:

@@ -3,6 +3,7 @@
 import re
 
 from lexicon.formats.oxford import CUVOALD_RECORD, MRC_RECORD
+from lexicon.formats.plain import header_columns
 
 _TIMIT = re.compile(r"\S+\s+/[a-z]{1,3}[12]?( [a-z]{1,3}[12]?)*/\s*$")
 _HTK = re.compile(r"""^(\\['"]|"\S.*"\s|\S*\\[0-3][0-7]{2}|\S+[ \t]+\[[^\s]*\][ \t]+\S)""", re.MULTILINE)
@@ -24,7 +25,7 @@ def detect_format(text: str, lines: list[str]) -> str:
     for name, pattern in (("mrc", MRC_RECORD), ("cuvoald", CUVOALD_RECORD), ("timit", _TIMIT)):
         if most(pattern):
             return name
-    if (most(r"[^\t]+[,;]") and not most(r"\S*[^\s,;]\s+[^\s,;]*\s*[,;][^\s,;]")) or most(r"[^\s,;]+[,;]"):
+    if most(r'("[^"]*"|[^\s,;]+)[,;][^\t]*$') or any(header_columns(re.split("[,;]", line)) for line in lines[:10]):
         return "csv"
     if "\\" in text or "[" in text or '"' in text:
         if (_HTK.search(text) and not most(r'".*"\t')) or ("\\" in text and _HTK_PHONE.search(text)):
@@ -32,7 +33,9 @@ def detect_format(text: str, lines: list[str]) -> str:
             return "beep" if re.search(r"""^\S*[^\s\\]\\['`^][A-Z]""", text, re.MULTILINE) else "htk"
         if "\\" in text and _BEEP_ACCENT.search(text):
             return "beep"
-    if most(r"[^\t]+\t") and not any(line.strip() and "\t" not in line and " " in line for line in sample[1:]):
+    if any(header_columns(line.split("\t")) for line in lines[:10]) or (
+        most(r"[^\t]+\t") and not any(line.strip() and "\t" not in line and " " in line for line in sample[1:])
+    ):
         if most(r"[^\t]+\t+[\d.]+ "):
             return "kaldi"
         split = ("e ɪ" in text or "ə ʊ" in text) and not re.search(r"[eaɔ]ɪ|[əoa]ʊ|[ \t][ea]j\s", text)

@@ -58,10 +58,10 @@ def timit(lines: list[str]) -> Rows:
             yield corrupt(number, line.split()[0], "expected a word and then /its phones/")
 
 
-def _header(cells: list[str]) -> tuple[int, int, int | None] | None:
+def header_columns(cells: list[str]) -> tuple[int, int, int | None] | None:
     """The columns of the word, the phones and the probability, if `cells` name them."""
-    word = next((i for i, cell in enumerate(cells) if _WORD_COLUMN.fullmatch(cell.strip())), None)
-    phones = next((i for i, cell in enumerate(cells) if _PHONE_COLUMN.fullmatch(cell.strip())), None)
+    word = next((i for i, cell in enumerate(cells) if _WORD_COLUMN.fullmatch(cell.strip(' "'))), None)
+    phones = next((i for i, cell in enumerate(cells) if _PHONE_COLUMN.fullmatch(cell.strip(' "'))), None)
     probability = next((i for i, cell in enumerate(cells) if cell.strip().lower().startswith("prob")), None)
     return None if word is None or phones is None else (word, phones, probability)
 
@@ -76,7 +76,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _delimited(lines: list[str], separator: str) -> Rows:
     start, columns = 0, None
     for number, line in enumerate(lines[:10], 1):
-        if columns := _header(_cells(line, separator)):
+        if columns := header_columns(_cells(line, separator)):
             start = number
             break
     for number, line in enumerate(lines[start:], start + 1):

@@ -8,11 +8,12 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
 import phonesets
-from lexicon.entries import Lexicon, Pronunciation, converted, distinct, rescaled, word_key
+from lexicon.entries import Lexicon, Pronunciation, distinct, rescaled, word_key
 from lexicon.formats import htk, oxford, plain, transducer
 from lexicon.formats.archives import read_bytes
 from lexicon.formats.detection import detect_format
@@ -20,8 +21,8 @@ from lexicon.formats.rows import Extras, Row, Rows, read_oxford_accents
 from phonesets.detection import candidates, closest
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import decode
-from phonesets.mapping import describe_merges
-from phonesets.notation import read_label, split_labels
+from phonesets.mapping import Piece, describe_merges, mapper
+from phonesets.notation import parser, read_label, segments, split_labels
 
 # Each format's reader, and the phone set that it implies.
 READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
@@ -56,7 +57,7 @@ def collector_paused() -> Iterator[None]:
 @dataclass(eq=False, repr=False)
 class _Words(Mapping[str, tuple[Pronunciation, ...]]):
     rows: dict[str, list[Row]]
-    path: str
+    name: str
     phone_set: str | None
     target: str | None
     spaced: bool
@@ -73,19 +74,30 @@ class _Words(Mapping[str, tuple[Pronunciation, ...]]):
         return key in self.rows
 
     def __getitem__(self, key: str) -> tuple[Pronunciation, ...]:
-        variants = tuple([self._parse(row) for row in self.rows[key]])
-        if self.phone_set and self.target and self.target != self.phone_set:
-            variants = converted(variants, self.phone_set, self.target)
-        elif len(variants) > 1:
-            variants = distinct(variants)
-        return rescaled(variants) if self.rescale else variants
+        transcribe = _transcriber(self.phone_set, self.target, self.spaced)
+        variants = []
+        for line, spelling, text, extras in self.rows[key]:
+            probability, output, silence, _ = extras or _NO_EXTRAS
+            for phones, stress in transcribe(text):
+                if phones:
+                    source = f"{self.name}:{line}"
+                    variants.append(Pronunciation(phones, stress, probability, source, spelling, output, silence))
+        if len(variants) == 1 and variants[0].probability == 1:
+            return (variants[0],)
+        return rescaled(distinct(variants)) if self.rescale else distinct(variants)
 
-    def _parse(self, row: Row) -> Pronunciation:
-        line, spelling, text, extras = row
-        labels = _labels(text, self.phone_set, self.spaced)
-        phones, stress = phonesets.parse(labels, self.phone_set) if self.phone_set else (tuple(labels), ())
-        probability, output, silence, _ = extras or _NO_EXTRAS
-        return Pronunciation(phones, stress, probability, f"{self.path}:{line}", spelling, output, silence)
+
+@cache
+def _transcriber(phone_set: str | None, target: str | None, spaced: bool) -> Callable[[str], list[Piece]]:
+    """The function from a row's text to the phones and stress of its variants."""
+    if not phone_set:
+        return lambda text: [(tuple(text.split()), ())]
+    inventory = phonesets.load(phone_set)
+    split, parse = str.split if spaced else segments(inventory).findall, parser(inventory)
+    if not target or target == phone_set:
+        return lambda text: [parse(split(text))]
+    variants = mapper(inventory, phonesets.load(target)).variants
+    return lambda text: variants(*parse(split(text)))
 
 
 def _labels(text: str, phone_set: str | None, spaced: bool) -> list[str]:

@@ -34,12 +34,13 @@ def _upper(word: str) -> str:
 
 def lines_of(lexicon: Lexicon, case: str | None = None) -> list[Line]:
     """A line for each variant that can be told apart as written, in byte order of the words."""
-    lines = []
+    lines: list[Line] = []
     recase = {"upper": _upper, "lower": word_key}.get(case or "")
+    stressed = lexicon.phone_set and phonesets.load(lexicon.phone_set).stress
     for key, variants in lexicon.words.items():
         written: dict[tuple[str, ...], Line] = {}
         for variant in variants:
-            labels = phonesets.spell(variant.phones, variant.stress, lexicon.phone_set)
+            labels = phonesets.spell(variant.phones, variant.stress, lexicon.phone_set) if stressed else variant.phones
             if labels not in written:
                 word = recase(key) if recase else variant.spelling or key
                 written[labels] = Line(word.replace(" ", "_"), labels, variant)

@@ -40,8 +40,6 @@ def _strip_textgrid(text: str) -> str:
 
 def _strip_label_row(line: str) -> str:
     """A row of an HTK or TIMIT label file: optional times, the phone, and then perhaps a score and a word."""
-    if re.match(r'\s*"[^"]*[*/.][^"]*"\s*($|[-=]>)', line):  # the name of a file
-        return line
     start = times.end() if (times := _TIMED.match(line)) else 0
     fields = list(re.compile(r"\S+", re.ASCII).finditer(line, start))
     if not fields:
@@ -52,7 +50,6 @@ def _strip_label_row(line: str) -> str:
 
 
 def _strip_entry(line: str, separator: str | None) -> str:
-    """A dictionary's row or, if it starts with a labelled phone, a plain string of phones."""
     if re.match(r"#\s|;;;", line):
         return line
     word = re.match(rf'("[^"]*"|[^{separator}]*){separator}', line) if separator else _WORD.match(line)
@@ -61,13 +58,12 @@ def _strip_entry(line: str, separator: str | None) -> str:
 
 
 def _is_phone_string(line: str) -> bool:
-    """Whether a row starts with a labelled phone, as opposed to a word such as p225_001 or covid_19."""
-    first = re.match(rf"\s*(\S+?)({SUFFIX})(?: (?! )|\s*$)", line, re.ASCII)
-    if not first or "\t" in line.strip():
-        return False
-    fields = line.split()
-    short = len(re.sub("[^!-~]", "", first[1])) <= 3 and not re.search(r"\D\d\d", first[1])
-    return short and (len(fields) == 1 or first[2].rstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ") in fields[1])
+    """Whether a row could be phones alone: single spaces, and a first field as short as a phone and in their case."""
+    first, *rest = strip_label(line).strip().split(" ")
+    short = len(re.sub("[^!-~]", "", first.removesuffix("-h"))) <= 3 and "," not in first[1:]
+    return (
+        short and "\t" not in line.strip() and (not rest or (rest[0] != "" and (line.isupper() or not first.isupper())))
+    )
 
 
 def strip_text(text: str) -> str:
@@ -82,17 +78,22 @@ def strip_text(text: str) -> str:
     def most(pattern: str) -> bool:
         return 2 * sum(bool(re.match(pattern, line)) for line in sample) > len(sample)
 
-    if start.startswith("#!MLF!#") or most(rf"\s*{_NUMBER}\s+{_NUMBER}\s+\S"):
+    if start.startswith("#!MLF!#"):
+        in_entry = False  # outside one, a line names a file
+        for i in range(2, len(lines), 2):
+            line = lines[i].strip()
+            lines[i] = _strip_label_row(lines[i]) if in_entry else lines[i]
+            in_entry = line != "." if in_entry else bool(line) and not re.search("[-=]>|^#!MLF", line)
+    elif most(rf"\s*{_NUMBER}\s+{_NUMBER}\s+\S"):
         lines[::2] = map(_strip_label_row, lines[::2])
     elif most(_CTM.pattern):
         places = [row.end() if (row := _CTM.match(line)) else len(line) for line in lines]
         lines = [line[:place] + strip_label(line[place:]) for line, place in zip(lines, places, strict=True)]
+    elif all(map(_is_phone_string, sample)):
+        lines[::2] = map(strip_label, lines[::2])
     else:
         separator = next((mark for mark in ",;" if most(rf"[^\s,;]+{mark}")), None)
-        lines[::2] = [
-            line if "_" not in line else strip_label(line) if _is_phone_string(line) else _strip_entry(line, separator)
-            for line in lines[::2]
-        ]
+        lines[::2] = [_strip_entry(line, separator) if "_" in line else line for line in lines[::2]]
     return head + "".join(lines)
 
 

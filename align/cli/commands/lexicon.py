@@ -1,5 +1,6 @@
 """`lexalign lexicon`."""
 
+import gc
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,6 +37,7 @@ def build(
     """Build a dictionary from a recipe, with each entry's source, the conflicts, and a coverage table."""
     from lexicon import build_lexicon
 
+    gc.disable()  # a build makes millions of tuples and no cycles
     result = build_lexicon(recipe, data)
     result.write(out)
     _say(result.lexicon.problems)
