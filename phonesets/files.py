@@ -1,6 +1,7 @@
 """Reading text and writing whole files, for all three packages."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import charset_normalizer
 from phonesets.errors import LexalignError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_OTHER_SCRIPT = re.compile("[\xa1-\xff]{4}")  # what Cyrillic or Chinese looks like in Windows-1252
 
 
 def decode(data: bytes, path: str | os.PathLike[str] | None = None) -> str:
@@ -19,7 +21,7 @@ def decode(data: bytes, path: str | os.PathLike[str] | None = None) -> str:
         data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
     ).best()
     text = str(match)
-    if match is None or "\0" in text:
+    if match is None or "\0" in text or (match.encoding == "cp1252" and _OTHER_SCRIPT.search(text)):
         raise LexalignError("not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,0 +1,33 @@
+"""An acoustic model as plain values."""
+
+from dataclasses import dataclass, field
+
+from align.acoustics.features import Features
+from align.acoustics.gaussians import Gaussians
+from align.acoustics.network import Network
+from align.search.graph import Hmm
+
+SILENCE = "sil"
+GARBAGE = "spn"  # any sound at all; it has no model, and scores a little below each frame's best state
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    features: Features
+    hmms: dict[str, Hmm]  # by phone, with SILENCE among them
+    gaussians: Gaussians
+    phone_set: str | None = None  # None where the phones are in no known set
+    network: Network | None = None  # scores in place of the Gaussians where there is one
+    offsets: dict[str, float] = field(default_factory=dict)  # seconds to add to boundaries, by "CLASS CLASS"
+
+    @property
+    def columns(self) -> int:
+        """How many distinct states there are to score."""
+        return len(self.gaussians.weights)
+
+
+def left_to_right(first_column: int, stays: list[float]) -> Hmm:
+    """An HMM with no skips, from each state's probability of staying."""
+    count = len(stays)
+    rows = [(0.0,) * i + (stay, 1 - stay) + (0.0,) * (count - 1 - i) for i, stay in enumerate(stays)]
+    return Hmm(tuple(range(first_column, first_column + count)), tuple(rows))

@@ -1,0 +1,97 @@
+"""`lexalign align`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from align.cli import options
+
+if TYPE_CHECKING:
+    from align.runs.report import Report
+
+app = typer.Typer()
+
+_SHOWN = 20  # lines of each kind in the summary
+
+
+@app.command()
+def align(
+    corpus: options.Corpus,
+    out: Annotated[Path, typer.Argument(help="The folder for the alignments and report.tsv.")],
+    formats: Annotated[
+        list[str] | None,
+        typer.Option("--format", help="textgrid (the default), json, csv, ctm, timit, srt, vtt, durations, lab, mlf."),
+    ] = None,
+    model: options.Model = None,
+    lexicons: options.Lexicons = None,
+    accent: options.Accent = "auto",
+    phones: Annotated[str | None, typer.Option(metavar="SET", help="Write phones in this set.")] = None,
+    keywords: options.Keywords = None,
+    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
+    states: Annotated[bool, typer.Option("--states", help="Add HMM states to json, lab and mlf.")] = False,
+    hop: Annotated[int, typer.Option(help="Samples in a frame of the durations format.")] = 256,
+    hop_rate: Annotated[int | None, typer.Option(help="The rate at which --hop counts. Default: the audio's.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace outputs that someone has edited.")] = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Align recordings with their transcripts."""
+    from align.runtime import ONE_THREAD
+
+    os.environ.update(ONE_THREAD | dict(os.environ))  # before NumPy loads: the work is shared out by recording
+    from align.labels.tiers import OutputOptions
+    from align.runs.corpus import align_corpus
+    from align.runs.report import FAILED
+
+    with options.progress_bar("Aligning") as progress:
+        report = align_corpus(
+            corpus,
+            out,
+            formats=formats or ["textgrid"],
+            model=model,
+            lexicons=lexicons or (),
+            accent=accent,
+            phones=phones,
+            keywords=options.read_keyword_list(keywords),
+            phonetic=phonetic,
+            states=states,
+            output=OutputOptions(hop, hop_rate),
+            overwrite=overwrite,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    typer.echo("\n".join(_summary(report, out)), err=True)
+    raise typer.Exit(1 if report.with_status(FAILED) else 0)
+
+
+def _summary(report: "Report", out: Path) -> Iterator[str]:
+    from align.runs.report import DOUBTFUL, FAILED
+
+    failed = report.with_status(FAILED)
+    doubtful = sorted(report.with_status(DOUBTFUL), key=lambda row: row.confidence or 0)
+    yield from _some([f"failed: {row.file}: {row.reason}" for row in failed])
+    yield from _some([f"doubtful: {row.file}: {row.reason}" for row in doubtful])
+    yield from _some([f"kept: {path} was edited or is not ours; --overwrite replaces it" for path in report.kept])
+    yield from _some([f"note: {note}" for note in report.notes])
+    if unknown := sorted({word for row in report.rows for word in row.unknown.split()}):
+        shown = ", ".join(unknown[:8]) + ", ..." * (len(unknown) > 8)
+        review = f" Review the guesses in {out / report.guesses.name}." if report.guesses else ""
+        yield f"Words in no dictionary: {len(unknown)} ({shown}).{review}"
+    if accents := Counter(report.accents.values()):
+        yield "Speakers by accent: " + ", ".join(f"{accent} {count}" for accent, count in sorted(accents.items())) + "."
+    seconds = sum(row.seconds or 0 for row in report.rows)
+    length = f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+    reused = f", {report.reused} up to date already" if report.reused else ""
+    yield (
+        f"Aligned {len(report.rows) - len(failed)} of {len(report.rows)} recordings ({length}{reused}): "
+        f"{len(doubtful)} doubtful, {len(failed)} failed. See {out / 'report.tsv'}."
+    )
+
+
+def _some(lines: Sequence[str]) -> Sequence[str]:
+    return lines if len(lines) <= _SHOWN else [*lines[:_SHOWN], f"... and {len(lines) - _SHOWN} more"]

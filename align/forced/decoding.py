@@ -1,0 +1,64 @@
+"""From scores and scripts to the phones that were spoken, on the frame grid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from align.forced.script_graph import Costs, Phones, ScriptGraph, script_graph
+from align.forced.vocabulary import Script, Variant
+from align.search.graph import Floats, Ints
+from align.search.viterbi import Route, best_paths
+
+
+class Decoded(NamedTuple):
+    """A run of phones, silences among them, that covers the frames."""
+
+    edges: Ints  # the first frame of each, and then the end
+    phone: Ints
+    token: Ints  # -1 for silence or garbage between tokens
+    position: Ints  # within its variant
+    variants: list[Variant | None]
+    columns: Ints  # by frame: the state's column in the scores
+    states: Ints  # by frame: the state's number within its phone
+    score: float
+
+    def along(self, scores: Floats) -> Floats:
+        """Each frame's score in the state that it was given."""
+        return scores[np.arange(len(self.columns)), self.columns]
+
+    def head(self, count: int) -> "Decoded":
+        """The first `count` phones."""
+        frames = self.edges[count]
+        phones = self.phone[:count], self.token[:count], self.position[:count], self.variants[:count]
+        return Decoded(self.edges[: count + 1], *phones, self.columns[:frames], self.states[:frames], self.score)
+
+
+def decode(
+    scores: Sequence[Floats], scripts: Sequence[Script], phones: Phones, costs: Costs, *, open_end: bool = False
+) -> list[Decoded | None]:
+    """None where the audio is too short for any reading of its script."""
+    graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
+    paths = best_paths(scores, [built.graph for built in graphs])
+    return [path and _phones_along(path, built, phones) for path, built in zip(paths, graphs, strict=True)]
+
+
+def _phones_along(path: Route, built: ScriptGraph, phones: Phones) -> Decoded:
+    places = built.places
+    starts = np.flatnonzero(path.entered & places.opens[path.states])
+    chains = places.chain[path.states[starts]]
+    # A pause that goes round its loop twice is one pause.
+    again = (chains[1:] == chains[:-1]) & (places.phone[path.states[starts[1:]]] == phones.silence)
+    again &= places.position[path.states[starts[1:]]] == 0
+    starts, chains = starts[np.r_[True, ~again]], chains[np.r_[True, ~again]].tolist()
+    opening = path.states[starts]
+    return Decoded(
+        np.append(starts, len(path.states)).astype(np.int32),
+        places.phone[opening],
+        np.array([built.tokens[chain] for chain in chains], np.int32),
+        places.position[opening],
+        [built.variants[chain] for chain in chains],
+        built.graph.column[path.states],
+        places.state[path.states],
+        path.score,
+    )

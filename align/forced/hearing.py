@@ -1,0 +1,62 @@
+"""Audio to be aligned, and the same audio once it is scored."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from align.acoustics.features import Features, filterbank
+from align.acoustics.scoring import Scorer
+from align.audio.reading import audio_info, read_blocks
+from align.corpus.recordings import Utterance
+from align.search.graph import Floats
+
+_STRETCH = 1000  # frames of a long recording that are normalised together...
+_OVERLAP = 50  # ...with this many more on each side
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Text, and audio that has not been read yet."""
+
+    text: str
+    blocks: Callable[[int], Iterable[Floats]]  # its samples at a given rate
+    start: float
+    end: float
+
+    @classmethod
+    def of(cls, audio: Path, utterance: Utterance, duration: float | None = None) -> "Clip":
+        duration = audio_info(audio).duration if duration is None else duration
+        blocks = partial(read_blocks, audio, start=utterance.start, end=utterance.end, channel=utterance.channel)
+        return cls(utterance.text, blocks, utterance.start, min(duration, utterance.end or duration))
+
+
+class Heard(NamedTuple):
+    samples: Floats
+    scores: Floats  # see `Scores.relative`
+    best: Floats  # by frame: the log-likelihood that `scores` is relative to
+
+    def part(self, first: int, last: int | None, hop: int) -> "Heard":
+        frames = slice(first, last)
+        return Heard(self.samples[first * hop : last and last * hop], self.scores[frames], self.best[frames])
+
+
+def hear(recordings: Sequence[Floats], features: Features, scorer: Scorer) -> list[Heard]:
+    scores = scorer([filterbank(samples, features) for samples in recordings]) if recordings else []
+    return [Heard(samples, *own) for samples, own in zip(recordings, scores, strict=True)]
+
+
+def hear_stretches(blocks: Iterable[Floats], features: Features, scorer: Scorer) -> Iterator[Heard]:
+    """A recording of any length, a stretch at a time, so that normalisation follows changes of voice and room."""
+    hop, waiting, lead = features.hop, np.zeros(0, np.float32), 0
+    for block in blocks:
+        waiting = np.concatenate([waiting, block]) if len(waiting) else block
+        # Half a stretch is held back, so that the last one is never too short to normalise.
+        while len(waiting) >= (lead + _STRETCH + _STRETCH // 2) * hop:
+            [heard] = hear([waiting[: (lead + _STRETCH + _OVERLAP) * hop]], features, scorer)
+            yield heard.part(lead, lead + _STRETCH, hop)
+            waiting, lead = waiting[(lead + _STRETCH - _OVERLAP) * hop :], _OVERLAP
+    yield hear([waiting], features, scorer)[0].part(lead, None, hop)

@@ -1,0 +1,123 @@
+"""One task of a corpus run: align some recordings and write their outputs. The same on every kind of worker."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+
+import phonesets
+from align.aligner import Aligner, Results
+from align.alignment import Alignment
+from align.audio.reading import AudioInfo, audio_info
+from align.corpus.ledger import Plan
+from align.corpus.recordings import Recording, Utterance
+from align.forced.assembly import concatenated
+from align.forced.confidence import doubts
+from align.forced.hearing import Clip
+from align.labels.writing import AlignedRecording, render_outputs
+from align.runs.report import DOUBTFUL, FAILED, OK, Outcome, Row, listed
+from align.runs.settings import Settings
+from align.runs.tasks import Task
+from phonesets.errors import LexalignError, UsageError
+
+
+def run_task(task: Task) -> list[Outcome]:
+    aligner = _aligner(task.settings, task.digest)
+    try:
+        return list(_outcomes(task, aligner))
+    except Exception as error:  # whatever goes wrong with one file, the others must not suffer
+        if len(task.recordings) == 1:
+            return [Outcome(Row(task.recordings[0][0].file, FAILED, f"internal error: {error!r}"))]
+        return [outcome for one in task.recordings for outcome in run_task(task._replace(recordings=[one]))]
+
+
+@lru_cache(maxsize=1)
+def _aligner(settings: Settings, _digest: str) -> Aligner:
+    try:
+        return Aligner(
+            settings.model,
+            lexicons=settings.lexicons,
+            accent=settings.accent,
+            phones=settings.phones,
+            keywords=settings.keywords,
+            phonetic=settings.phonetic,
+            states=settings.states,
+        )
+    except LexalignError as error:
+        raise UsageError(*error.args) from None
+
+
+def _outcomes(task: Task, aligner: Aligner) -> Iterator[Outcome]:
+    info = cache(audio_info)
+
+    @cache
+    def clip(audio: Path, utterance: Utterance) -> Clip:
+        return Clip.of(audio, utterance, info(audio).duration)
+
+    def readable(utterances: Sequence[tuple[Path, Utterance]]) -> Iterator[Clip]:
+        for audio, utterance in utterances:
+            with suppress(LexalignError):  # reported with its own recording
+                yield clip(audio, utterance)
+
+    by_speaker = defaultdict(list)
+    for recording, _ in task.recordings:
+        for utterance in recording.utterances:
+            by_speaker[utterance.speaker].append((recording.audio, utterance))
+    results: Results = {}
+    for speaker, utterances in by_speaker.items():
+        clips, probes = list(readable(utterances)), readable(task.probes[speaker].utterances)
+        results |= aligner.align_clips(clips, probes, many_voices=task.settings.many_voices)
+
+    for recording, plan in task.recordings:
+        try:
+            aligned = [results[clip(recording.audio, utterance)] for utterance in recording.utterances]
+            yield _written(recording, plan, aligned, info(recording.audio), task.settings, aligner)
+        except LexalignError as error:
+            yield Outcome(Row(recording.file, FAILED, error.message if error.path == recording.audio else str(error)))
+
+
+def _written(
+    recording: Recording,
+    plan: Plan,
+    results: Sequence[Alignment | LexalignError],
+    info: AudioInfo,
+    settings: Settings,
+    aligner: Aligner,
+) -> Outcome:
+    by_tier: dict[str, list[Alignment]] = {utterance.tier: [] for utterance in recording.utterances}
+    reasons = []
+    for utterance, result in zip(recording.utterances, results, strict=True):
+        if isinstance(result, Alignment):
+            by_tier[utterance.tier].append(result)
+        elif all(isinstance(other, LexalignError) for other in results):
+            raise result
+        else:
+            reasons.append(f"the utterance at {utterance.start:.1f} s is left out: {result.message}")
+    tiers = {tier: concatenated(parts, info.duration) for tier, parts in by_tier.items()}
+    channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
+    aligned = AlignedRecording(recording.name, info.duration, info.rate, tiers, channels)
+    receipt = plan.write(render_outputs(aligned, plan.out, settings.formats, settings.output))
+
+    whole = concatenated(list(tiers.values()), info.duration)
+    reasons = doubts(whole) + reasons[:3]
+    row = Row(
+        recording.file,
+        DOUBTFUL if reasons else OK,
+        "; ".join(reasons),
+        whole.confidence,
+        round(info.duration, 3),
+        " ".join(dict.fromkeys(utterance.speaker for utterance in recording.utterances)),
+        "/".join(dict.fromkeys(tier.accent for tier in tiers.values() if tier.accent)),
+        " ".join(whole.unknown),
+        listed([f"{word.label}@{word.time:.2f}" for word in whole.unspoken]),
+        listed([f"{gap.start:.2f}-{gap.end:.2f}" for gap in whole.untranscribed]),
+    )
+    guesses, notes = [], list(aligner.warnings)
+    for tier in tiers.values():
+        for word in tier.unknown:
+            pronouncer = aligner.vocabularies[tier.accent].pronouncer
+            spelled = [phonesets.spell(*variant[:2], pronouncer.phone_set) for variant in pronouncer(word)]
+            guesses += [f"{word}\t{' '.join(labels)}" for labels in spelled]
+            notes += [] if spelled else [f"some unknown words were aligned as any sound: {pronouncer.reason(word)}"]
+    return Outcome(row, tuple(guesses), tuple(dict.fromkeys(notes)), receipt)

@@ -1,0 +1,99 @@
+"""How JAX is set up, and where work runs: in this process, in worker processes, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+import platformdirs
+
+from phonesets.errors import LexalignError, UsageError
+
+# Each worker has a core to itself, so threads within it would only fight the other workers.
+ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Workers may share a GPU, so none may claim most of its memory at the start.
+_WORKER_SETTINGS = ONE_THREAD | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+@cache
+def keep_compiled_code() -> None:
+    """Let later runs reuse JAX's compiled kernels, unless the program has chosen a cache of its own."""
+    import jax
+
+    if jax.config.jax_compilation_cache_dir is None:
+        try:
+            folder = platformdirs.user_cache_dir("lexalign", ensure_exists=True)
+        except OSError:  # a home that cannot be written only costs time
+            return
+        jax.config.update("jax_compilation_cache_dir", folder)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+class Workers(NamedTuple):
+    executor: Executor | None  # None: this process
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """Results in the order of the tasks."""
+        return self.executor.map(work, tasks) if self.executor else map(work, tasks)
+
+    def unordered(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """Results as they come."""
+        if not self.executor:
+            return map(work, tasks)
+        return (done.result() for done in as_completed([self.executor.submit(work, task) for task in tasks]))
+
+
+@contextmanager
+def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    """Workers for that many tasks: by default one for each core, or those of the Dask `scheduler`."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"the number of jobs must be at least 1, not {jobs}")
+    if scheduler:
+        with _dask_client(scheduler) as client:
+            yield Workers(client.get_executor(pure=False))
+        return
+    if jobs == 1 or tasks <= 1:
+        yield Workers(None)
+        return
+    import loky
+
+    count = min(tasks, jobs or loky.cpu_count())
+    pool = loky.ProcessPoolExecutor(count, env=_WORKER_SETTINGS, initializer=_follow, initargs=(os.getpid(),))
+    try:
+        yield Workers(pool)
+    except BrokenExecutor:
+        raise LexalignError("a worker process died, perhaps for lack of memory; a rerun does the rest") from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _follow(parent: int) -> None:
+    """Leave interrupts to the parent, and end when it does, however it is killed."""
+    import signal
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("a scheduler needs Dask: install lexalign with its `cluster` extra") from None
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -1,0 +1,125 @@
+"""Laying several graphs side by side in arrays of a few fixed shapes, so that one compiled scan serves them all."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from align.search.graph import NEVER, Floats, Graph, Ints
+
+CHUNK = 128  # frames to a call of the scan
+LANES = 8  # graphs to a batch
+_BLOCK = 16
+_BATCH_STATES = 4096  # a full batch still fits the processor's cache
+_STATES_PER_JUNCTION = 16
+
+
+class Skips(NamedTuple):
+    """The weights of skips between junctions, which are grouped in blocks so that no table is junctions squared."""
+
+    within: Floats  # [block, from, to]
+    tail: Floats  # [block, from]: to the block's last junction
+    between: Floats  # [block, junction]: from the block's last junction
+    summed: Floats  # by junction: the running sum of the weights
+    first: Ints  # by junction: the earliest one that can skip to it
+
+
+class Packed(NamedTuple):
+    """Nodes are numbered states first, then junctions."""
+
+    column: Ints  # by state: its place in one frame of all lanes' scores
+    stay: Floats
+    source: Ints
+    enter: Floats
+    inputs: Ints  # [arc, junction]: the states that lead into each junction
+    weights: Floats
+    skips: Skips
+    length: Ints  # by junction: the frames in its lane
+
+
+class Batch(NamedTuple):
+    members: list[int]  # which of the caller's graphs are in the lanes
+    packed: Packed
+    scores: Floats  # [chunk, frame, lane * column]
+    start: Floats  # by junction
+    first_state: Ints  # by lane, and one more for the end
+    first_junction: Ints
+
+
+def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch]:
+    """Pack graphs of like length together."""
+    members: list[int] = []
+    states = junctions = 0
+    for index in sorted(range(len(graphs)), key=lambda i: -len(scores[i])):
+        states += len(graphs[index].column)
+        junctions += len(graphs[index].start)
+        if members and (len(members) == LANES or max(states, junctions * _STATES_PER_JUNCTION) > _BATCH_STATES):
+            yield _pack(members, scores, graphs)
+            members, states, junctions = [], len(graphs[index].column), len(graphs[index].start)
+        members.append(index)
+    if members:
+        yield _pack(members, scores, graphs)
+
+
+def _bucket(size: int, least: int) -> int:
+    return max(least, 1 << (int(size) - 1).bit_length())
+
+
+def _padded(parts: Sequence[np.ndarray], size: int, fill: float, dtype: type = np.float32) -> np.ndarray:
+    result = np.full(size, fill, dtype)
+    np.concatenate(parts, out=result[: sum(map(len, parts))], casting="unsafe")
+    return result
+
+
+def _skips(skip: Floats, opening: Floats) -> Skips:
+    order, barred = np.arange(len(skip), dtype=np.int32), skip < NEVER / 2
+    summed = np.where(barred, 0, skip).cumsum(dtype=np.float32)
+    first = np.maximum.accumulate(np.where(barred, order, 0))
+
+    def weight(origin: Ints, target: Ints, least: int, extra: Floats | float) -> Floats:
+        allowed = (first[target] <= origin) & (target - origin >= least)
+        return np.where(allowed, summed[target] - summed[origin] + extra, np.float32(NEVER))
+
+    blocks = order.reshape(-1, _BLOCK)
+    within = weight(blocks[:, :, None], blocks[:, None, :], 1, opening[blocks][:, None, :])
+    ends = blocks[:, -1:]
+    return Skips(within, weight(blocks, ends, 0, 0.0), weight(ends, order, 1, opening), summed, first)
+
+
+def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence[Graph]) -> Batch:
+    scores, graphs = [all_scores[i] for i in members], [all_graphs[i] for i in members]
+    first_state = np.cumsum([0, *(len(g.column) for g in graphs)], dtype=np.int32)
+    first_junction = np.cumsum([0, *(len(g.start) for g in graphs)], dtype=np.int32)
+    placed = list(zip(graphs, first_state, first_junction, strict=False))
+    states = _bucket(max(first_state[-1], min(first_junction[-1] * _STATES_PER_JUNCTION, _BATCH_STATES)), 1024)
+    junctions = _bucket(first_junction[-1], states // _STATES_PER_JUNCTION)
+
+    arc_junction = np.concatenate([g.arc_junction + j for g, _, j in placed])
+    rank = np.arange(len(arc_junction)) - np.searchsorted(arc_junction, arc_junction)
+    inputs = np.zeros((_bucket(rank.max() + 1, 8), junctions), np.int32)
+    weights = np.full(inputs.shape, NEVER, np.float32)
+    inputs[rank, arc_junction] = np.concatenate([g.arc_state + s for g, s, _ in placed])
+    weights[rank, arc_junction] = np.concatenate([g.arc_weight for g in graphs])
+
+    skip = _padded([g.skip for g in graphs], junctions, NEVER)
+    skip[first_junction[:-1]] = NEVER
+
+    columns, chunks = scores[0].shape[1], -(-len(scores[0]) // CHUNK)
+    frames = np.zeros((chunks * CHUNK, LANES, columns), np.float32)
+    for lane, own in enumerate(scores):
+        frames[: len(own), lane] = own
+
+    counts = np.diff(first_junction)
+    sources = [np.where(g.source < 0, ~g.source + j + states, g.source + s) for g, s, j in placed]
+    packed = Packed(
+        _padded([g.column + lane * columns for lane, g in enumerate(graphs)], states, 0, np.int32),
+        _padded([g.stay for g in graphs], states, 0),
+        _padded(sources, states, 0, np.int32),
+        _padded([g.enter for g in graphs], states, NEVER),
+        inputs,
+        weights,
+        _skips(skip, _padded([np.repeat([g.skip_opening for g in graphs], counts)], junctions, 0)),
+        _padded([np.repeat([len(own) for own in scores], counts)], junctions, 0, np.int32),
+    )
+    start = _padded([g.start for g in graphs], junctions, NEVER)
+    return Batch(members, packed, frames.reshape(chunks, CHUNK, LANES * columns), start, first_state, first_junction)
