@@ -14,13 +14,16 @@ def mix_down(blocks: Iterable[np.ndarray], channel: int | None = None) -> Iterat
         if channel is not None or block.shape[1] == 1:
             yield np.ascontiguousarray(block[:, channel or 0])
             continue
-        sample = block[::7].astype(np.float64)
-        sample -= sample.mean(axis=0)
-        products = covariance = products + sample.T @ sample
+        sample = np.array(block[::7].T, np.float64, order="C")
+        sample -= sample.mean(axis=1, keepdims=True)
+        products = covariance = products + np.einsum("it,jt->ij", sample, sample)
         power = covariance.diagonal()
         loudest = power.argmax()
         signs = np.where(covariance[loudest] < _OPPOSED * np.sqrt(power * power[loudest]), -1, 1)
-        yield block @ (signs * signs[0] / len(signs)).astype(np.float32)
+        mixed = block[:, 0].copy()
+        for other in range(1, len(signs)):  # several times faster than a product with so thin a matrix
+            (np.add if signs[other] == signs[0] else np.subtract)(mixed, block[:, other], out=mixed)
+        yield mixed / len(signs)
 
 
 def resample(blocks: Iterable[np.ndarray], source_rate: float, rate: int) -> Iterator[np.ndarray]:

@@ -17,6 +17,7 @@ from phonesets.errors import LexalignError
 # Only containers that hold their own sound: a playlist (HLS, DASH, concat) names other files or network addresses.
 _CONTAINERS = "mov,matroska,avi,asf,flv,mpeg,mpegts,mxf,ogg,aac,ac3,eac3,amr,mp3,wav,w64,aiff,caf,flac,wv,ape,shn"
 _OPTIONS = {"format_whitelist": f"{_CONTAINERS},nistsphere", "protocol_whitelist": "none"}
+_GATHERED = 1 << 15  # samples that FFmpeg gathers before Python sees them
 _JITTER = 0.05  # seconds by which a timestamp may stray before it means that sound is missing
 _SLACK = 0.5  # seconds by which the decoded sound may fall short of the timestamps
 
@@ -103,20 +104,20 @@ def _decode(path: Path, header: Header) -> Iterator[np.ndarray]:
         timed = stream.codec_context.name != "shorten"
         position, shape, converter = 0, None, None
         for frame in _frames(container, stream) if timed else container.decode(stream):
-            missing = round((frame.time - origin) * rate) - position if timed and frame.time is not None else 0
-            if missing > (_JITTER if position else 0.002) * rate:
+            missing = round((frame.time - origin) * rate - position) if timed and frame.time is not None else 0
+            dropout = missing > (_JITTER if position else 0.002) * rate
+            # Broadcasts change between stereo and surround as they go.
+            if dropout or shape != (frame.format.name, frame.layout.name, frame.rate):
+                yield from _arrays(converter, None)
+                shape = frame.format.name, frame.layout.name, frame.rate
+                converter = av.AudioResampler("flt", layout, rate, _GATHERED)
+            if dropout:
                 position += missing
                 for left in range(missing, 0, -BLOCK):
                     yield np.zeros((min(left, BLOCK), layout.nb_channels), np.float32)
-            position += frame.samples * rate // frame.rate
-            # Broadcasts change between stereo and surround as they go.
-            if converter is None or shape != (frame.format.name, frame.layout.name, frame.rate):
-                yield from _arrays(converter, None) if converter else ()
-                shape = frame.format.name, frame.layout.name, frame.rate
-                # Large frames spare Python most of the work, but silence can only go in between frames.
-                converter = av.AudioResampler("flt", layout, rate, None if timed else 16384)
+            position += frame.samples * rate / frame.rate
             yield from _arrays(converter, frame)
-        yield from _arrays(converter, None) if converter else ()
+        yield from _arrays(converter, None)
 
 
 def _frames(container: Any, stream: Any) -> Iterator[Any]:
@@ -127,5 +128,5 @@ def _frames(container: Any, stream: Any) -> Iterator[Any]:
 
 
 def _arrays(converter: Any, frame: Any) -> Iterator[np.ndarray]:
-    for converted in converter.resample(frame):
+    for converted in converter.resample(frame) if converter else ():
         yield converted.to_ndarray().reshape(converted.samples, -1)

@@ -15,6 +15,8 @@ from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript, read_t
 from align.corpus.walking import File, is_audio, lineage, walk
 from phonesets.errors import LexalignError, UsageError
 
+_ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)
+
 Found = tuple[Path, Transcript | LexalignError]
 
 
@@ -155,6 +157,11 @@ def _recording(name: str, file: str, audio: Path, found: list[Found], speaker: s
         names = " and ".join(path.name for path, _ in usable)
         return result((), path, f"the transcripts {names} have different words; keep only the right one")
     utterances = assign_channels(audio, transcript.utterances, transcript.tiers)
+    if path.suffix.lower() in SUFFIXES:  # one file's `Speaker 1` is not another's
+        utterances = tuple(
+            item._replace(speaker=f"{name}/{item.speaker}") if _ANONYMOUS.fullmatch(item.speaker) else item
+            for item in utterances
+        )
     return result(tuple(item if item.speaker else item._replace(speaker=speaker) for item in utterances), path)
 
 

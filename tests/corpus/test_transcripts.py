@@ -102,6 +102,13 @@ def test_vtt_voices_are_speakers(make):
     assert [(item.tier, item.text) for item in found] == [("Zoe", "Hi there"), ("Zoe", "Bye"), ("Al", "Yes")]
 
 
+def test_only_named_speakers_are_the_same_across_files(make):
+    grid = format_textgrid({"Zoe": [("x", 0, 1)], "Speaker 2": [("y", 0, 1)]}, 1)
+    found = find_recordings(make("a.wav", "b.wav", {"a.TextGrid": grid, "b.TextGrid": grid}))
+    assert [item.speaker for own in found for item in own.utterances] == ["Zoe", "a/Speaker 2", "Zoe", "b/Speaker 2"]
+    assert [item.tier for item in found[1].utterances] == ["Zoe", "Speaker 2"]
+
+
 def test_one_speaker_has_plain_tiers_and_overlaps_are_joined(make):
     rows = "a 1 Zoe 2 4 three\na 1 Zoe 0 1 one\na 1 Zoe 1 2.5 two\n"
     assert utterances(make, "a.stm", rows) == (Utterance("one", "Zoe", 0, 1, 0), Utterance("two three", "Zoe", 1, 4, 0))
