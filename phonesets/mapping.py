@@ -85,25 +85,32 @@ class Mapper:
 
     def __init__(self, source: PhoneSet, target: PhoneSet) -> None:
         self._source, self._target = source, target
-        self._lookup = Memo[tuple[str, int | None], Piece](lambda key: _piece(*key, False, source, target)).__getitem__
-        closures = {symbol for symbol, sound in source.sounds.items() if sound.endswith(ipa.UNRELEASED)}
-        finals = {*source.final} | {source.stands_for.get(sound) for sound in target.final.values()}
-        self._contextual = set() if source is target else closures | finals
+        self._table: Memo[str, Memo[int | None, Piece]] = Memo(
+            lambda phone: Memo(lambda level: _piece(phone, level, False, source, target))
+        )
+        # The phones whose neighbour matters, each with its release if it is a closure.
+        finals = [*source.final, *(source.stands_for.get(sound) for sound in target.final.values())]
+        self._contextual = dict.fromkeys(finals, "") | {
+            symbol: sound[0]
+            for symbol, sound in source.sounds.items()
+            if sound.endswith(ipa.UNRELEASED) and not target.symbol(sound)
+        }
         self._linking = None if target.symbol(ipa.LINKING_R) else source.stands_for.get(ipa.LINKING_R)
 
     def pieces(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
-        levels = stress or (None,) * len(phones)
-        pieces = list(map(self._lookup, zip(phones, levels, strict=True)))
-        if self._contextual.isdisjoint(phones):
-            return pieces
-        sounds = self._source.sounds
+        """What each phone becomes."""
+        table, contextual, sounds = self._table, self._contextual, self._source.sounds
+        pieces = []
         for i, phone in enumerate(phones):
-            if phone in self._contextual:
+            level = stress[i] if stress else None
+            piece = table[phone][level]
+            if phone in contextual:
                 following = sounds.get(phones[i + 1], "?") if i + 1 < len(phones) else ""
                 if following in ("", "əʊ", "oʊ"):  # the last vowel of CITY is also the middle one of RADIO
-                    pieces[i] = _piece(phone, levels[i], True, self._source, self._target)
-                elif sounds[phone] == following[0] + ipa.UNRELEASED and not self._target.symbol(sounds[phone]):
-                    pieces[i] = (), ()  # a closure and its release are one stop
+                    piece = _piece(phone, level, True, self._source, self._target)
+                elif contextual[phone] == following[0]:
+                    piece = (), ()  # a closure and its release are one stop
+            pieces.append(piece)
         return pieces
 
     def convert(self, phones: Sequence[str], stress: Sequence[int | None]) -> Piece:

@@ -51,17 +51,28 @@ def read_label(label: str, phone_set: PhoneSet) -> Label | None:
     return None if stress is not None and _digits(phone_set) and not syllabic else Label(phone, stress, syllabic)
 
 
+def _long_symbols(phone_set: PhoneSet) -> str:
+    """A pattern for the symbols of several characters. In OTA's I@U (RADIO), the @ belongs to @U."""
+    symbols = sorted((symbol for symbol in phone_set.sounds if len(symbol) > 1), key=len, reverse=True)
+    return "|".join(re.escape(symbol) + "(?!U(?!@))" * symbol.endswith("@") for symbol in symbols) or "(?!)"
+
+
 @cache
 def segments(phone_set: PhoneSet) -> re.Pattern[str]:
     """What finds the labels in a pronunciation written without spaces."""
-    pairs = sorted((symbol for symbol in phone_set.sounds if len(symbol) > 1), key=len, reverse=True)
     if phone_set.open == "ipa":
-        pairs = [pair for pair in pairs if len(ipa.bare(pair)) > 1] + ["eə"]
-        return re.compile(f"(?:{'|'.join(pairs)}|\\S[{ipa.MARKS}]*[\u0361\u035c]\\S|\\S)[{ipa.MARKS}]*")
-    # In OTA's I@U (RADIO) the @ belongs to @U, and so on for any vowel before that diphthong.
-    choices = [re.escape(pair) + "(?!U(?!@))" * pair.endswith("@") for pair in pairs]
-    marks = [re.escape(symbol) for symbol, sound in phone_set.sounds.items() if not ipa.features(sound)]
-    return re.compile("(?:" + "|".join([*choices, r"\S"]) + ")" + f"(?:{'|'.join(marks)})*" * bool(marks))
+        pairs = "|".join(symbol for symbol in (*phone_set.sounds, "eə") if len(ipa.bare(symbol)) > 1)
+        return re.compile(rf"(?:\S[{ipa.MARKS}]*(?<=[\u0361\u035c])\S|{pairs}|\S)[{ipa.MARKS}]*")
+    marks = "|".join(re.escape(symbol) for symbol, sound in phone_set.sounds.items() if not ipa.features(sound))
+    return re.compile(rf"(?:{_long_symbols(phone_set)}|\S)" + f"(?:{marks})*" * bool(marks))
+
+
+def distinct_labels(text: str, phone_set: PhoneSet) -> set[str]:
+    """The labels that occur in a long text of pronunciations written without spaces."""
+    if phone_set.open:
+        return set(segments(phone_set).findall(text))
+    pieces = re.split(f"({_long_symbols(phone_set)})", text)  # far fewer matches than there are labels
+    return {*pieces[1::2], *"".join(pieces[::2])} - {" "}
 
 
 def split_labels(text: str, phone_set: PhoneSet, spaced: bool | None = None) -> list[str]:
@@ -90,33 +101,29 @@ class Memo(dict[Key, Value]):
 def parser(phone_set: PhoneSet) -> Callable[[Sequence[str]], tuple[Phones, Stress]]:
     """`parse` for the labels of one set."""
 
-    def read(written: str) -> tuple[str, int | None, int | None]:
-        """The phone, its mark, and its stress when the word has marks."""
+    def read(written: str) -> tuple[str, int | None, bool]:
         label = read_label(written, phone_set)
         if label is None:
             raise phone_set.unknown(written)
-        implied = label.stress is None and phone_set.stress != "012"
-        return label.phone, label.stress, None if not label.syllabic else 0 if implied else label.stress
+        return label[:]  # a plain tuple unpacks faster
 
-    lookup = Memo(read).__getitem__
+    table = Memo(read)
+    unmarked = None if phone_set.stress == "012" else 0
 
     def parse_labels(labels: Sequence[str]) -> tuple[Phones, Stress]:
-        if not labels:
-            return (), ()
-        phones, marks, stress = zip(*map(lookup, labels), strict=False)
-        if marks.count(None) == len(marks):
-            return tuple(filter(None, phones)) if "" in phones else phones, ()
-        if _digits(phone_set):
-            return phones, stress
-        levels, waiting = [], None
-        for phone, mark, level in zip(phones, marks, stress, strict=False):
-            waiting = mark or waiting  # a mark may stand at the start of its syllable
-            if level is not None:
-                levels.append(waiting or 0)
-                waiting = None
+        phones, stress, waiting, marked = [], [], unmarked, False
+        for label in labels:
+            phone, mark, syllabic = table[label]
+            if mark is not None:  # a mark may stand at the start of its syllable
+                waiting, marked = mark, True
+            if syllabic:
+                phones.append(phone)
+                stress.append(waiting)
+                waiting = unmarked
             elif phone:
-                levels.append(None)
-        return tuple(filter(None, phones)), tuple(levels)
+                phones.append(phone)
+                stress.append(None)
+        return tuple(phones), tuple(stress) if marked else ()
 
     return parse_labels
 

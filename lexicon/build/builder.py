@@ -1,6 +1,7 @@
 """The steps of a build: merge the sources, correct by hand, derive, guess, rewrite, label."""
 
 from collections.abc import Callable, Container, Iterable
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -42,10 +43,11 @@ def _build(recipe: Recipe) -> Build:
     corrected = hand.words
     conflicts: dict[str, list[Conflict]] = {}
     merged: Words = {}
+    sources = [(s, lx.words, dict.fromkeys(lx.words)) for s, lx in zip(recipe.sources, lexicons, strict=True)]
 
     def lookup(key: str) -> Variants:
         if key not in merged:
-            offers = [(s, lx.words[key]) for s, lx in zip(recipe.sources, lexicons, strict=True) if key in lx.words]
+            offers = [(source, entries[key]) for source, entries, keys in sources if key in keys]
             variants, clashes = _merge(key, offers)
             if key in corrected:
                 by_hand = tuple(_credited(v, HAND, recipe.hand) for v in hand.apply(key, variants))
@@ -60,7 +62,7 @@ def _build(recipe: Recipe) -> Build:
                 conflicts[key] = clashes
         return merged[key]
 
-    known = dict.fromkeys(key for keys in (*(lx.words for lx in lexicons), hand.replace, hand.add) for key in keys)
+    known = dict.fromkeys(chain(*(keys for _, _, keys in sources), hand.replace, hand.add))
     derive, guess = Deriver(lookup, phone_set, known), _guesser(recipe, phone_set)
     words: Words = {}
     missing = {}
@@ -140,20 +142,20 @@ def _read_source(source: Source, phone_set: str | None) -> Lexicon:
 
 def _merge(key: str, offers: list[tuple[Source, Variants]]) -> tuple[Variants, list[Conflict]]:
     """One word's variants from the sources that have it, and where they disagree. Stress is no disagreement."""
-    if not offers:
-        return (), []
-    kept, conflicts = offers[0][1], []
+    if len(offers) < 2:
+        return offers[0][1] if offers else (), []
+    kept, conflicts = list(offers[0][1]), []
     for source, variants in offers[1:]:
-        present = [variant.phones for variant in kept]
-        if new := tuple([variant for variant in variants if variant.phones not in present]):
-            conflicts.append(Conflict(key, kept, new, "added" if source.merge == "add" else "ignored"))
-        if source.merge == "add" and len(new) < len(variants):
-            stress = {variant.phones: variant.stress for variant in reversed(variants)}
-            kept = tuple(
-                [v if v.stress or v.phones not in stress else v._replace(stress=stress[v.phones]) for v in kept]
-            )
-        kept += new if source.merge == "add" else ()
-    return kept, conflicts
+        present, new = [variant.phones for variant in kept], []
+        for variant in variants:
+            if variant.phones not in present:
+                new.append(variant)
+            elif source.merge == "add" and variant.stress and not kept[i := present.index(variant.phones)].stress:
+                kept[i] = Pronunciation(variant.phones, variant.stress, *kept[i][2:])
+        if new:
+            conflicts.append(Conflict(key, tuple(kept), tuple(new), "added" if source.merge == "add" else "ignored"))
+            kept += new * (source.merge == "add")
+    return tuple(kept), conflicts
 
 
 def _apply_rules(words: Words, rules: Iterable[Rule], phone_set: str | None, protected: Container[str] = ()) -> Words:

@@ -48,10 +48,11 @@ class Build(NamedTuple):
         """Write the dictionary and, beside it, PATH.sources.tsv, PATH.conflicts.tsv and PATH.coverage.tsv."""
         path, *reports = output_paths(Path(path))
         refuse_to_overwrite([path, *reports], self.recipe.inputs)
-        phone_set = self.lexicon.phone_set or self.recipe.phones
+        name = self.lexicon.phone_set or self.recipe.phones
+        stressed = name if name and phonesets.load(name).stress else None
 
         def shown(variants: Sequence[Pronunciation]) -> tuple[str, str]:
-            texts = [" ".join(phonesets.spell(variant.phones, variant.stress, phone_set)) for variant in variants]
+            texts = [" ".join(phonesets.spell(variant.phones, variant.stress, stressed)) for variant in variants]
             return " | ".join(dict.fromkeys(texts)), " ".join(dict.fromkeys([variant.source for variant in variants]))
 
         with collector_paused():

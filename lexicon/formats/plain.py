@@ -81,6 +81,12 @@ def _delimited(lines: list[str], separator: str) -> Rows:
             break
     for number, line in enumerate(lines[start:], start + 1):
         cells = _cells(line, separator)
+        if len(cells) == 1 and separator == "\t":  # a row typed with spaces among rows with tabs
+            yield from ((number, without_variant_number(row[1]), *row[2:]) for row in kaldi([line]))
+            continue
+        if len(cells) == 2 and not columns and cells[0].isalnum() and "/" not in line and "'" not in line:
+            yield number, cells[0], cells[1], None  # the usual row, which needs none of what follows
+            continue
         if columns:
             cells += [""] * (max(column or 0 for column in columns) + 1 - len(cells))
             cells = [cells[column] for column in (columns[0], columns[2], columns[1]) if column is not None]

@@ -4,6 +4,7 @@ Every row is checked when the file is read, but its phones are parsed only when 
 """
 
 import gc
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ from phonesets.detection import candidates, closest
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import decode
 from phonesets.mapping import Piece, describe_merges, mapper
-from phonesets.notation import parser, read_label, segments, split_labels
+from phonesets.notation import distinct_labels, parser, read_label, segments, split_labels
 
 # Each format's reader, and the phone set that it implies.
 READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
@@ -80,8 +81,8 @@ class _Words(Mapping[str, tuple[Pronunciation, ...]]):
             probability, output, silence, _ = extras or _NO_EXTRAS
             for phones, stress in transcribe(text):
                 if phones:
-                    source = f"{self.name}:{line}"
-                    variants.append(Pronunciation(phones, stress, probability, source, spelling, output, silence))
+                    fields = phones, stress, probability, f"{self.name}:{line}", spelling, output, silence
+                    variants.append(tuple.__new__(Pronunciation, fields))  # as `_make` does, without its check
         if len(variants) == 1 and variants[0].probability == 1:
             return (variants[0],)
         return rescaled(distinct(variants)) if self.rescale else distinct(variants)
@@ -196,7 +197,7 @@ def _assemble(
         with_spaces = sum(" " in row[2].strip() for row in sample)
         spaced = not inventory.joiner and (run_on == 0 or 2 * with_spaces >= len(sample))
         if not spaced:
-            labels = set(split_labels(" ".join(labels), inventory, False))
+            labels = distinct_labels(" ".join(labels), inventory)
     # #HASH-MARK and ;SEMI-COLON are words, and only their phones tell them from comments.
     for row in remarks:
         own = _labels(row[2], phone_set, spaced)
@@ -208,11 +209,12 @@ def _assemble(
             rows.append(row)
             labels.update(own)
     faults = {label: fault for label in labels if (fault := _fault(label, phone_set, target, allowed))}
+    suspect = re.compile("|".join(map(re.escape, faults))).search
     words: dict[str, list[Row]] = {}
     errors = []
     for row in rows:
         line, spelling, text, extras = row
-        if faults or not text or text.isspace():
+        if (faults and suspect(text)) or not text or text.isspace():
             found = [faults[label] for label in _labels(text, phone_set, spaced) if label in faults]
             if found or not text.strip():
                 fault = found[0] if found else (extras and extras.fault) or "no phones"

@@ -18,7 +18,6 @@ Row = tuple[int, str, str, Extras | None]
 Rows = Iterator[Row]
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?|1")
-_FORMULA = re.compile(r"([\t\n])(?='*[-=+@])")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _BEEP_ACCENTS = {"'": "\u0301", "`": "\u0300", "^": "\u0302", '"': "\u0308", "~": "\u0303", ",": "\u0327"}
 _OXFORD_ACCENTS = {"_": "\u0301", "`": "\u0300", "^": "\u0302", '"': "\u0308", "~": "\u0303", "<": "\u0327"}
@@ -27,7 +26,7 @@ _BEEP_ESCAPES = {accent: mark for mark, accent in _BEEP_ACCENTS.items()}
 
 def inert(cells: str) -> str:
     """A cell, or a table of them with tabs, that a spreadsheet won't run as formulas."""
-    return _FORMULA.sub(r"\1'", "\n" + cells)[1:]
+    return re.sub(r"\t(?='*[-=+@])", "\t'", re.sub(r"\n(?='*[-=+@])", "\n'", "\n" + cells))[1:]
 
 
 def corrupt(line: int, spelling: str, fault: str) -> Row:

@@ -8,7 +8,6 @@ from lexicon.entries import Lexicon
 from lexicon.formats.reading import read_lexicon
 from lexicon.keywords.labelling import Labeller, read_keywords
 from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
-from phonesets.errors import UsageError
 
 
 class KeywordEntries(NamedTuple):
@@ -26,8 +25,6 @@ def label_keywords(
     forms: bool = True,
 ) -> KeywordEntries:
     """Label each keyword and the forms of it that the dictionaries have. Without any, the British one is used."""
-    if accent not in (None, "gb", "us"):
-        raise UsageError(f"the accent is gb or us, not '{accent}'")
     keywords = read_keywords(keyword_list)
     loaded: list[Lexicon] = []
     for path in lexicons:
