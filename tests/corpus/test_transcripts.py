@@ -156,6 +156,8 @@ def test_each_tier_finds_its_channel(make, zoe, al, extra, channels):
         ("a.eaf", EAF.replace('REF2="3"', 'REF2="9"'), "time slot is missing"),
         ("a.eaf", '<!DOCTYPE x [<!ENTITY a "b">]><x/>', "XML entities"),
         ("a.stm", "a 1 s 0 1 ok\na 1 s 1 x bad\n", "a.stm:2: 'x' is not a time"),
+        ("a.csv", 'path,start,text\na.wav,"1,200",x\n', "a.csv:2: the comma in 1,200 is ambiguous"),
+        ("a.csv", "path,start,end,text\na.wav,,1,x\n", "a.csv:2: it has an end but no start"),
         ("a.csv", 'path,text\na.wav,"open\n', "a.csv:2: a quoted cell"),
     ],
 )

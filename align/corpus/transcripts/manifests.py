@@ -22,6 +22,9 @@ _HEADINGS = {
     "duration": "duration dur durationms",
     "channel": "channel",
 }
+_TIMES = ("start", "end", "duration")
+_GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
+
 Rows = list[tuple[int, list[str]]]
 
 
@@ -54,13 +57,16 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
                     raise ValueError(f"the row has {len(cells)} cells, not {width}; put quotes round its text")
             if not values["audio"]:
                 raise ValueError("the row names no audio file")
+            for role in _TIMES:
+                if _GROUPED.fullmatch(values.get(role, "")) and (separator == "," or units[role] != 1):
+                    raise ValueError(f"the comma in {values[role]} is ambiguous; drop it, or write a decimal point")
             yield Entry(values["audio"], number, (_utterance(values, units, from_zero),), stray=may_be_title)
         except ValueError as error:
             yield Entry(values["audio"] or f"{path.name} line {number}", number, problem=str(error))
 
 
 def _utterance(values: dict[str, str], units: dict[str, float], from_zero: bool) -> Utterance:
-    times = {role: parse_time(values[role]) * units[role] for role in ("start", "end", "duration") if values.get(role)}
+    times = {role: parse_time(values[role]) * units[role] for role in _TIMES if values.get(role)}
     if "end" in times and "start" in values and "start" not in times:
         raise ValueError("it has an end but no start")
     start, end = times.get("start", 0.0), times.get("end")
