@@ -1,0 +1,103 @@
+"""Which phones belong to which letter, learned by expectation maximisation.
+
+Each letter takes a run of phones, perhaps empty. Entries of the same shape go through the recursions together.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+Entry = tuple[Sequence[str], Sequence[str]]  # letters, phones
+
+_ROUNDS = 12
+_BATCH = 2000  # entries; keeps a batch's tables in the cache
+_LONG_RUN_PRIOR = 0.1  # for each phone more or fewer than one, at the start
+
+
+class _Batch(NamedTuple):
+    members: list[int]
+    pairs: np.ndarray  # [letter, run length, first phone, entry]: the number of that pair of a letter and a run
+
+
+def run_lengths(entries: Sequence[Entry], longest_run: int = 2) -> list[list[int] | None]:
+    """For each entry, how many phones each letter takes; None if it has too many phones for its letters."""
+    batches, pair_count = _batches(entries, longest_run)
+    weights = np.ones(pair_count)
+    for batch in batches:
+        for length in range(longest_run + 1):
+            weights[batch.pairs[:, length]] = _LONG_RUN_PRIOR ** abs(length - 1)
+    for _ in range(_ROUNDS if batches else 0):
+        counts = np.zeros(pair_count)
+        for batch in batches:
+            np.add.at(counts, batch.pairs.ravel(), _posteriors(weights[batch.pairs]).ravel())
+        # The floor keeps every entry possible; the scale keeps long ones from underflowing.
+        weights = counts / counts.max() + 1e-12
+    result: list[list[int] | None] = [None] * len(entries)
+    for batch in batches:
+        for member, lengths in zip(batch.members, _best_lengths(weights[batch.pairs]).T.tolist(), strict=True):
+            result[member] = lengths
+    return result
+
+
+def _batches(entries: Sequence[Entry], longest_run: int) -> tuple[list[_Batch], int]:
+    shapes = defaultdict(list)
+    for index, (letters, phones) in enumerate(entries):
+        if 0 < len(phones) <= longest_run * len(letters):
+            shapes[len(letters), len(phones)].append(index)
+    letter_ids: dict[str, int] = defaultdict(lambda: len(letter_ids))
+    run_ids: dict[tuple[str, ...], int] = defaultdict(lambda: len(run_ids))
+    pair_ids: dict[int, int] = defaultdict(lambda: len(pair_ids))
+    batches = []
+    for (_, phone_count), same_shape in shapes.items():
+        # A run that overhangs the end is cut short. It is never on a complete path.
+        spans = [slice(start, start + n) for n in range(longest_run + 1) for start in range(phone_count + 1)]
+        for first in range(0, len(same_shape), _BATCH):
+            members = same_shape[first : first + _BATCH]
+            spelled = np.array([[letter_ids[letter] for letter in entries[m][0]] for m in members]).T
+            spoken = [tuple(entries[m][1]) for m in members]
+            runs = np.array([[run_ids[phones[span]] for phones in spoken] for span in spans])
+            runs = runs.reshape(longest_run + 1, phone_count + 1, -1) * (longest_run + 1)
+            keys = (spelled[:, None, None] << 32) + runs + np.arange(longest_run + 1)[:, None, None]
+            distinct, inverse = np.unique(keys, return_inverse=True)
+            numbers = np.array([pair_ids[key] for key in distinct.tolist()], np.int32)
+            batches.append(_Batch(members, numbers[inverse].reshape(keys.shape)))
+    return batches, len(pair_ids)
+
+
+def _posteriors(weights: np.ndarray) -> np.ndarray:
+    letters, lengths, positions, entries = weights.shape
+    forward, backward = np.zeros((2, letters + 1, positions, entries))
+    forward[0, 0] = backward[-1, -1] = 1
+    for letter in range(letters):
+        for n in range(min(lengths, positions)):
+            forward[letter + 1, n:] += (forward[letter] * weights[letter, n])[: positions - n]
+    posteriors = np.zeros_like(weights)
+    for letter in reversed(range(letters)):
+        for n in range(min(lengths, positions)):
+            posteriors[letter, n, : positions - n] = weights[letter, n, : positions - n] * backward[letter + 1, n:]
+        backward[letter] = posteriors[letter].sum(axis=0)
+    posteriors *= forward[:-1, None] / np.maximum(forward[-1, -1], 1e-290)
+    return posteriors
+
+
+def _best_lengths(weights: np.ndarray) -> np.ndarray:
+    letters, lengths, positions, entries = weights.shape
+    # Whole numbers add exactly, so a tie (which `l` of `ll` is silent?) falls the same way in every word.
+    scores = np.round(np.log(weights) * 1024)
+    best = np.full((positions, entries), -np.inf)
+    best[0] = 0
+    choices = []
+    for letter in range(letters):
+        options = np.full((lengths, positions, entries), -np.inf)
+        for n in range(min(lengths, positions)):
+            options[n, n:] = (best + scores[letter, n])[: positions - n]
+        choices.append(options.argmax(axis=0))
+        best = options.max(axis=0)
+    result = np.zeros((letters, entries), int)
+    position = np.full(entries, positions - 1)
+    for letter in reversed(range(letters)):
+        result[letter] = choices[letter][position, np.arange(entries)]
+        position -= result[letter]
+    return result

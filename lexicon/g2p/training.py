@@ -1,0 +1,90 @@
+"""Training a G2P model on a dictionary."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import accumulate, pairwise
+from math import ceil
+from typing import TypeVar
+
+import numpy as np
+
+from lexicon.entries import Lexicon, Pronunciation
+from lexicon.g2p import ngrams, ranker
+from lexicon.g2p.model import G2P, LONGEST_WORD, letters_of
+from lexicon.g2p.pairing import run_lengths
+from lexicon.g2p.storage import Header, Parts, Run, Tables, pack_costs
+from phonesets.errors import LexalignError
+
+_ORDER = 7
+_LONGEST_RUN = 8
+
+Symbol = TypeVar("Symbol", bound=Hashable)
+Paired = list[tuple[str, Run]]  # a word's letters, each with its phones
+
+
+def train_g2p(
+    lexicon: Lexicon, *, pruning: float = 0.25, on_left_out: Callable[[str], object] = lambda word: None
+) -> G2P:
+    """More `pruning` gives a smaller model that opens sooner and errs a little more.
+
+    `on_left_out` is told of each entry with far more phones than letters (`www`), from which nothing is learned.
+    """
+    words = _pair([(word, said) for word, variants in lexicon.words.items() for said in variants], on_left_out)
+    if not words:
+        raise LexalignError("the dictionary has no entries to learn from")
+    letters = _by_frequency(letter for word in words for letter, _ in word)
+    runs = _by_frequency(run for word in words for _, run in word)
+    numbered = [[(letters[letter], runs[run]) for letter, run in word] for word in words]
+    del words
+    stressed = np.array([False, *(any(stress == 1 for _, stress in run) for run in runs)])
+    by_length = defaultdict(list)
+    for word in numbered:
+        by_length[len(word)].append(word)
+    arrays = [np.array(group) for group in by_length.values()]
+    groups = [ranker.Readings(array[..., 0], array[..., 1], stressed[array[..., 1]]) for array in arrays]
+    one_main_stress = np.concatenate([group.stressed.sum(axis=1) == 1 for group in groups]).mean() > 0.9
+    start, tables = _joint_ngrams(numbered, pruning)
+    network = ranker.Ranker(*(weights.astype(np.float16) for weights in ranker.train(groups)))
+    return G2P(
+        Parts(Header(list(letters), list(runs), lexicon.phone_set, bool(one_main_stress), start), tables, network)
+    )
+
+
+def _pair(entries: list[tuple[str, Pronunciation]], on_left_out: Callable[[str], object]) -> list[Paired]:
+    spelled = [(letters_of(word) if len(word) <= LONGEST_WORD else "", said.phones) for word, said in entries]
+    ratios = [len(phones) / len(letters) for letters, phones in spelled if letters]
+    # Two phones to a letter are enough for an alphabet; a syllabary needs more.
+    longest_run = min(max(2, ceil(np.quantile(ratios or [0], 0.98))), _LONGEST_RUN)
+    words = []
+    for (word, said), (letters, _), lengths in zip(entries, spelled, run_lengths(spelled, longest_run), strict=True):
+        if lengths is None:
+            on_left_out(word)
+            continue
+        phones = tuple(zip(said.phones, said.stress or [None] * len(said.phones), strict=True))
+        spans = pairwise(accumulate(lengths, initial=0))
+        words.append([(letter, phones[start:end]) for letter, (start, end) in zip(letters, spans, strict=True)])
+    return words
+
+
+def _by_frequency(symbols: Iterable[Symbol]) -> dict[Symbol, int]:
+    return {symbol: number for number, (symbol, _) in enumerate(Counter(symbols).most_common(), 1)}
+
+
+def _joint_ngrams(words: list[list[tuple[int, int]]], pruning: float) -> tuple[int, Tables]:
+    """Words are modelled from their ends, since endings decide stress."""
+    pairs = [(0, 0), *sorted({pair for word in words for pair in word})]
+    token = {pair: number for number, pair in enumerate(pairs)}
+    tokens = np.array([t for word in words for t in (ngrams.END, *map(token.__getitem__, word[::-1]), ngrams.END)])
+    model = ngrams.estimate(tokens, _ORDER, pruning)
+    arc_counts = np.bincount(model.sources, minlength=len(model.final_costs))
+    letters, runs = np.array(pairs).T
+    columns = (
+        letters,
+        runs,
+        arc_counts,
+        pack_costs(model.final_costs),
+        model.tokens,
+        pack_costs(model.costs),
+        model.targets,
+    )
+    return model.start, Tables(*(column.astype(np.min_scalar_type(column.max())) for column in columns))
