@@ -1,21 +1,22 @@
 """The steps of a build: merge the sources, correct by hand, derive, guess, rewrite, label."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 import phonesets
-from lexicon import builtin
 from lexicon.build.derive import Deriver, Variants
+from lexicon.build.guessing import Guesser
 from lexicon.build.hand import NO_HAND, read_hand
 from lexicon.build.hdman import read_script, run_script, script_case
 from lexicon.build.recipe import Recipe, Source, read_recipe
-from lexicon.build.reports import DERIVED, GUESSED, HAND, Build, Conflict
+from lexicon.build.reports import DERIVED, HAND, Build, Conflict
 from lexicon.build.rewriting import CLASSES, EDGE, Rule, Words, rewrite
-from lexicon.entries import Lexicon, Pronunciation, converted, word_key
+from lexicon.entries import Lexicon, Pronunciation, word_key
 from lexicon.formats.reading import collector_paused, read_lexicon
 from lexicon.keywords.labelling import Labeller, read_keywords
+from lexicon.pronouncer import Pronouncer
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 from phonesets.notation import read_label
@@ -38,6 +39,8 @@ def _build(recipe: Recipe) -> Build:
     for source in recipe.sources:
         lexicons.append(_read_source(source, phone_set))
         phone_set = lexicons[0].phone_set
+        if lexicons[-1].phone_set != phone_set:
+            raise LexalignError(f"the phone set of {recipe.sources[0].name} can't be told; name it with 'phones'")
     notes = [problem for lexicon in lexicons for problem in lexicon.problems]
     hand = read_hand(recipe.hand, phone_set) if recipe.hand else NO_HAND
     corrected = hand.words
@@ -63,7 +66,10 @@ def _build(recipe: Recipe) -> Build:
         return merged[key]
 
     known = dict.fromkeys(chain(*(keys for _, _, keys in sources), hand.replace, hand.add))
-    derive, guess = Deriver(lookup, phone_set, known), _guesser(recipe, phone_set)
+    derive = Deriver(lookup, phone_set, known)
+    guess = Guesser(
+        recipe.g2p, phone_set, lambda: Lexicon({key: lookup(key) for key in known if lookup(key)}, phone_set)
+    )
     words: Words = {}
     missing = {}
     for key in known if wanted is None else wanted:
@@ -129,10 +135,9 @@ def _read_source(source: Source, phone_set: str | None) -> Lexicon:
             name=source.name,
         )
     else:
-        lexicon = builtin.load(source.builtin or "")
-        origin, target = builtin.PHONE_SET, phone_set or builtin.PHONE_SET
-        named = ((key, [v._replace(source=source.name) for v in own]) for key, own in lexicon.words.items())
-        lexicon = Lexicon({key: converted(variants, origin, target) for key, variants in named}, target)
+        said = Pronouncer(source.builtin, phone_set=phone_set)
+        entries = {key: tuple([variant._replace(source=source.name) for variant in said(key)]) for key in said}
+        lexicon = Lexicon(entries, said.phone_set)
     if not (source.rules or source.script):
         return lexicon
     words = _apply_rules(dict(lexicon.words), source.rules, lexicon.phone_set)
@@ -167,24 +172,3 @@ def _apply_rules(words: Words, rules: Iterable[Rule], phone_set: str | None, pro
         made.update(rule.after)
         words = words | rewrite({key: own for key, own in words.items() if key not in protected}, rule, phone_set)
     return words
-
-
-def _guesser(recipe: Recipe, phone_set: str | None) -> Callable[[str], Variants]:
-    """The recipe's G2P, loaded when it is first needed. A model that the recipe names must load."""
-    from lexicon.g2p import G2P
-
-    choice = recipe.g2p
-    if choice is True:
-        american = phone_set in ("arpabet", "timit", "timit39")
-        choice = phone_set in phonesets.NAMES and ("us" if american else "gb")
-    models = [G2P.load(choice)] if isinstance(choice, Path) else []
-
-    def guess(key: str) -> Variants:
-        if not choice:
-            raise LexalignError("in no source")
-        if not models:
-            models.append(builtin.load_g2p(str(choice)))
-        variants = tuple(variant._replace(source=GUESSED) for variant in models[0].guess(key))
-        return converted(variants, models[0].phone_set, phone_set) if models[0].phone_set and phone_set else variants
-
-    return guess

@@ -41,11 +41,16 @@ def read_hand(path: Path, phone_set: str | None) -> Hand:
     deleted = set()
     for i, line in enumerate(lines):
         sign, rest = signed.groups() if (signed := _SIGNED.fullmatch(line)) else ("", line)
+        if line.lstrip().startswith("#"):
+            continue
         if sign and not rest:
             raise LexalignError(f"no word after {sign}", path, i + 1)
         if sign == "-" and not re.search(r"[\s,;]", rest):
             deleted.add(word_key(read_beep_accents(rest)))
         else:
             texts[sign][i] = rest
-    replace, add, remove = (dict(parse_lexicon("\n".join(text), path, phone_set).words) for text in texts.values())
+    lexicons = [parse_lexicon("\n".join(text), path, phone_set) for text in texts.values()]
+    if unread := [problem for lexicon in lexicons if lexicon.words for problem in lexicon.problems]:
+        raise LexalignError(f"every row must be an entry or start with #, but {unread[0]}")
+    replace, add, remove = (dict(lexicon.words) for lexicon in lexicons)
     return Hand(replace, add, remove, deleted)

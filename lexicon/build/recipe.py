@@ -17,7 +17,12 @@ _SOURCE_KEYS = _EDITS | {"path": str, "builtin": ("gb", "us"), "name": str, "mer
 _SOURCE_KEYS |= {"skip_corrupt": bool}
 _RECIPE_KEYS = _EDITS | {"source": list, "words": str, "hand": str, "keywords": str, "case": ("upper", "lower")}
 _RECIPE_KEYS |= {"derive": bool, "g2p": str | bool}
-_TYPE_NAMES = {str: "text in quotes", bool: "true or false", list: "a list", str | bool: '"gb", "us", a path or false'}
+_TYPE_NAMES = {
+    str: "text in quotes",
+    bool: "true or false",
+    list: "a list",
+    str | bool: '"gb", "us", "train", a path or false',
+}
 
 
 class Source(NamedTuple):
@@ -42,7 +47,7 @@ class Recipe(NamedTuple):
     hand: Path | None = None
     keywords: Path | None = None
     derive: bool = True
-    g2p: str | Path | bool = True  # an accent, a model, or whether to use the model that suits the phones
+    g2p: str | Path | bool = True  # an accent, "train", a model, or whether to use what suits the phones
     rules: tuple[Rule, ...] = ()
     script: Path | None = None
 
@@ -70,7 +75,9 @@ def _settings(table: Any, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
             raise LexalignError(
                 f"'{key}' must be {' or '.join(kind) if isinstance(kind, tuple) else _TYPE_NAMES[kind]}"
             )
-        if key in ("words", "hand", "keywords", "script") or (key == "g2p" and value not in ("gb", "us", True, False)):
+        if key in ("words", "hand", "keywords", "script") or (
+            key == "g2p" and value not in ("gb", "us", "train", True, False)
+        ):
             value = folder / Path(value).expanduser()
         elif key == "phones":
             value = phonesets.load(folder / value if (folder / value).is_file() and "." in value else value).name

@@ -99,6 +99,8 @@ def _delimited(lines: list[str], separator: str) -> Rows:
         if not spelling:
             if rest:
                 yield corrupt(number, "", "no word")
+        elif columns and len(rest) > 1 and not rest[:count]:
+            yield corrupt(number, spelling, f"the probability '{rest[0]}' is not a number")
         elif any(" " in cell or len(cell) > 4 for cell in rest[count:]) and len(rest[count:]) > 1:
             yield corrupt(number, spelling, "too many columns; name them in a first row: word, pronunciation")
         elif rest[:count]:

@@ -186,6 +186,10 @@ def _assemble(
     if len(rows) > 2 and _is_title(rows):
         notes.append(str(LexalignError(f"taken as a title: {rows[0][1]} {rows[0][2]}".strip(), path, rows[0][0])))
         rows = rows[1:]
+    if len(rows) > 2 and all(" " not in row[2].strip() for row in rows[:200]) and _mostly_phrases(rows[:200]):
+        raise LexalignError(
+            "the phones seem to come before the words; swap the columns, or name them in a first row", path
+        )
     labels = _label_set(rows)
     phone_set = phone_set or phonesets.identify(labels, target)
     if target and not phone_set and labels:
@@ -228,6 +232,8 @@ def _assemble(
         first, more = errors[0], [str(error.line) for error in errors[1:]]
         others = f" (also line{'s' * (len(more) > 1)} {', '.join(more[:8])}{', ...' * (len(more) > 8)})" * bool(more)
         raise LexalignError(first.message + others, path, first.line)
+    if not words:
+        notes.append(f"{path}: no entries")
     entries = _Words(words, name, phone_set, target, spaced, rescale, labels)
     return Lexicon(entries, target or phone_set, (*notes, *map(str, errors)))
 
@@ -240,9 +246,17 @@ def _label_set(rows: list[Row]) -> set[str]:
 
 
 def _is_title(rows: list[Row]) -> bool:
-    """Whether the first row has whole words where the others have phones."""
-    longest = max(map(len, _label_set(rows[1:500])), default=0)
-    return any(label.isalpha() and len(label) > max(longest, 4) for label in rows[0][2].split()) and longest <= 4
+    """Whether the first row is a phrase: it has several words and no phones, or words where the rest have phones."""
+    _, spelling, text, _ = rows[0]
+    if not text.strip():
+        return " " in spelling
+    return (
+        bool(re.search(r"(?<!\S)[A-Za-z][a-z]{4,}\b", text)) and max(map(len, _label_set(rows[1:500])), default=5) <= 4
+    )
+
+
+def _mostly_phrases(rows: list[Row]) -> bool:
+    return 2 * sum(" " in row[1] and row[2].strip().isalpha() for row in rows) > len(rows)
 
 
 def _presumed(labels: set[str], path: Path, target: str) -> str:

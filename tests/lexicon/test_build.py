@@ -95,6 +95,16 @@ def test_the_rest_is_guessed_and_an_unseen_letter_fails_alone(recipe):
     assert "ж" in build.missing["жук"]
 
 
+def test_g2p_is_trained_on_the_sources_where_their_phones_are_of_no_known_set(tmp_path):
+    pytest.importorskip("pynini")
+    syllables = [consonant + vowel for consonant in "klm" for vowel in "aiou"]
+    words = [first + second for first in syllables for second in syllables][:100]
+    (tmp_path / "dict").write_text("".join(f"{word} {' '.join(f'<{c}>' for c in word)}\n" for word in words))
+    (tmp_path / "words").write_text("mulaki\n")
+    (tmp_path / "recipe.toml").write_text('words = "words"\n[[source]]\npath = "dict"')
+    assert entries(build_lexicon(tmp_path / "recipe.toml")) == {"mulaki": ["<m> <u> <l> <a> <k> <i>"]}
+
+
 def test_probabilities_meet_a_source_without_any(recipe):
     files = {"first.tsv": "pot\t0.8\tp0t\npot\t0.2\tpVt\n", "second.dict": "POT  P AH1 T\nPOT(1)  P AA1 T\n"}
     variants = build_lexicon(recipe("", **files)).lexicon.words["pot"]

@@ -167,6 +167,14 @@ def test_an_ambiguous_phone_set_is_not_guessed(read):
         read("pot p ao t\n", target="ipa")
 
 
+def test_a_title_is_noted_and_swapped_columns_are_refused(read):
+    lexicon = read("My little dictionary\nCAT K AE1 T\nAT AE1 T\n")
+    assert (list(lexicon.words), lexicon.phone_set) == (["cat", "at"], "arpabet")
+    assert "my.dict:1: taken as a title" in lexicon.problems[0]
+    with pytest.raises(LexalignError, match="swap the columns"):
+        read("k æ t\tcat\næ t\tat\nd ɒ ɡ\tdog\n")
+
+
 def test_equal_entries_are_one(read, tmp_path):
     assert entries(read("pão\tp ã w\npa\u0303o\tp a\u0303 w\n")) == {"pão": ["p ã w"]}
     write_lexicon(read("IMPORT  IH1 M P AO0 R T\nIMPORT(1)  IH0 M P AO1 R T\n"), tmp_path / "out", "beep")
