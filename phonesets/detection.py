@@ -53,7 +53,8 @@ def identify(symbols: Iterable[str], prefer: str | None = None) -> str | None:
             return name
     if prefer in names:
         return prefer
-    if ("vmr" in names and phones & {"ao", "axr"}) or "ota" in names:
+    # In vmr, a dictionary with nearly every phone would have `or`, which the other sets lack.
+    if ("vmr" in names and phones & {"ao", "axr"} and len(phones) < 36) or "ota" in names:
         return "ota" if "ota" in names and any(len(label) > 3 for label in labels) else None
     return names[0]
 

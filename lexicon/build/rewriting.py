@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -84,9 +85,23 @@ def _replacement(matched: tuple[Token, ...], rule: Rule, phone_set: str | None) 
     return tokens
 
 
+def _within_reach(words: Words, rule: Rule, phone_set: str | None) -> Words:
+    """The words that have a phone with which the rule could start. Most rules touch few."""
+    if not rule.before:
+        return words
+
+    @cache
+    def starts(phone: str) -> bool:
+        levels = (None, 0, 1, 2)
+        return any(_matches(name, (phone, level), rule, phone_set) for name in rule.before[0] for level in levels)
+
+    return {key: own for key, own in words.items() for variant in own if any(map(starts, variant.phones))}
+
+
 def rewrite(words: Words, rule: Rule, phone_set: str | None) -> Words:
     """The words that a rule changes, with their new variants. It applies from left to right."""
     pynini = import_pynini("rewriting phones")
+    words = _within_reach(words, rule, phone_set)
     alphabet = list({token: None for variants in words.values() for v in variants for token in tokens_of(v)})
 
     def fillers(choices: Choices) -> list[Token]:

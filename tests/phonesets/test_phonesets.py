@@ -138,6 +138,10 @@ def test_identify(symbols, expected):
     assert phonesets.identify(symbols.split()) == expected
 
 
+def test_an_american_dictionary_in_beep_phones_is_not_taken_for_vmr():
+    assert phonesets.identify(set(phonesets.load("beep").symbols) - {"oh", "ia", "ea", "ua"}) == "beep"
+
+
 def test_nearest_for_other_languages():
     beep = phonesets.load("beep").symbols
     expected = {"aː": "aa", "ɐ": "ah", "ɾ": "r", "ʔ": "k", "e": "eh", "o": "ao", "au": "aw", "ts": "ch", "ɖ": "d"}
