@@ -1,11 +1,6 @@
-"""Aligning speech with its transcript."""
+"""Aligning speech with its transcript, training models, and using alignments. The public names are in the stub."""
+
+import lazy_loader
 
 __version__ = "0.1.0"
-
-
-def __getattr__(name):
-    if name == "Aligner":
-        from align.aligner import Aligner
-
-        return Aligner
-    raise AttributeError(name)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,10 +1,8 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,21 +19,22 @@ from align.forced import accents
 from align.forced.assembly import Passage, assemble, joined
 from align.forced.decoding import Decoded, decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Clip, Heard, hear, hear_stretches
+from align.forced.hearing import Clip, Heard, hear, hear_bank, hear_stretches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
 from align.forced.vocabulary import Script, Vocabulary
 from align.forced.windows import Windows
-from align.runtime import keep_compiled_code
+from align.htk.stored import read_part, source_info
+from align.runtime import ahead, keep_compiled_code
 from phonesets.errors import LexalignError, UsageError
 
 MAX_TEXT = 20_000_000  # characters
 _SHORT_SECONDS, _SHORT_TOKENS = 40.0, 250  # up to this, a clip is searched whole
 _BATCH_SECONDS = 600.0
 _PROBE_SECONDS = 40.0
+_PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]
-Item = TypeVar("Item")
 
 
 class Aligner:
@@ -73,7 +72,7 @@ class Aligner:
     def align(self, audio: str | PathLike[str] | ArrayLike, text: str, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, of any length."""
         if isinstance(audio, str | PathLike):
-            clip = Clip.of(Path(audio), Utterance(text, ""))
+            clip = Clip.of(Path(audio), Utterance(text, ""), source_info(Path(audio), self.model.features).duration)
         elif rate is None:
             raise UsageError("an array of samples needs its rate: align(samples, text, rate=16000)")
         else:
@@ -118,12 +117,16 @@ class Aligner:
             try:
                 scripts = self._scripts(clip.text)
                 tokens = next(iter(scripts.values())).tokens
-                if clip.end - clip.start <= _SHORT_SECONDS and len(tokens) <= _SHORT_TOKENS:
+                if clip.stored:
+                    bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
+                    windows = Windows(hear_bank(bank, self.scorer), scripts, self.phones, features)
+                    results[clip] = self._finish(clip, windows.passages(start))
+                elif clip.end - clip.start <= _SHORT_SECONDS and len(tokens) <= _SHORT_TOKENS:
                     short[clip] = _whole(clip, features.rate), scripts
                 else:
-                    stretches = _ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
+                    stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
                     passages = Windows(stretches, scripts, self.phones, features).passages(clip.start)
-                    results[clip] = self._finish(clip, _ahead(passages))
+                    results[clip] = self._finish(clip, ahead(passages))
             except LexalignError as error:
                 results[clip] = error
         heard = hear([samples for samples, _ in short.values()], features, self.scorer)
@@ -150,7 +153,9 @@ class Aligner:
     def _finish(self, clip: Clip, passages: Iterable[Passage]) -> Alignment:
         parts = []
         for passage in passages:
-            times = np.minimum(self._refine(passage.heard, passage.decoded), clip.end - passage.start)
+            times, left = self._refine(passage.heard, passage.decoded), clip.end - passage.start
+            if left - times[-1] < _PART_OF_A_WINDOW:
+                times[-1] = left
             parts.append(assemble(passage, times, self.phones, states=self._states))
         return joined(parts, clip.end, clip.text)
 
@@ -172,12 +177,3 @@ def _batches(clips: Iterable[Clip], seconds: float) -> Iterator[list[Clip]]:
             batch, total = [], 0.0
     if batch:
         yield batch
-
-
-def _ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make each item on another thread while the one before is used, so that one long recording uses several cores."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item

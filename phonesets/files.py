@@ -17,9 +17,8 @@ _OTHER_SCRIPT = re.compile("[\xa1-\xff]{4}")  # what Cyrillic or Chinese looks l
 def decode(data: bytes, path: str | os.PathLike[str] | None = None) -> str:
     """Text with `\\n` line ends and no byte order mark. `path` is only for the message."""
     # IPA looks like noise to the library, so its noise limit is lifted.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    match = next((own for own in matches if own.encoding != "cp1252"), matches.best())  # almost any bytes pass as that
     text = str(match)
     if match is None or "\0" in text or (match.encoding == "cp1252" and _OTHER_SCRIPT.search(text)):
         raise LexalignError("not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", path)

@@ -37,3 +37,19 @@ def lexalign():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def aligner():
+    from align import Aligner
+
+    return Aligner()
+
+
+@pytest.fixture(scope="session")
+def clips(example):
+    """(samples at 16 kHz, text) for each clip of the example."""
+    import soundfile
+
+    paths = sorted(example.rglob("*.wav"))
+    return [(soundfile.read(path, dtype="float32")[0], path.with_suffix(".lab").read_text().strip()) for path in paths]

@@ -8,6 +8,7 @@ from align.acoustics.network import Network
 from align.search.graph import Hmm
 
 SILENCE = "sil"
+SHORT_PAUSE = "sp"  # optional: a second kind of silence, between words only
 GARBAGE = "spn"  # any sound at all; it has no model, and scores a little below each frame's best state
 
 
@@ -19,6 +20,9 @@ class Model:
     phone_set: str | None = None  # None where the phones are in no known set
     network: Network | None = None  # scores in place of the Gaussians where there is one
     offsets: dict[str, float] = field(default_factory=dict)  # seconds to add to boundaries, by "CLASS CLASS"
+    reductions: dict[str, float] = field(default_factory=dict)  # by rule: how often it applies where it could
+    whole_words: bool = False  # each HMM is a word, so no dictionary is needed
+    tees: dict[str, float] = field(default_factory=dict)  # for HTK: how likely a pause model is to take no time
 
     @property
     def columns(self) -> int:

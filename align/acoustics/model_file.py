@@ -30,6 +30,9 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "phone_set": model.phone_set,
         "hmms": {phone: hmm._asdict() for phone, hmm in model.hmms.items()},
         "offsets": model.offsets,
+        "reductions": model.reductions,
+        "whole_words": model.whole_words,
+        "tees": model.tees,
     }
     arrays = model.gaussians._asdict() | (model.network._asdict() if model.network else {})
     arrays = {name: np.asarray(values, np.float32) for name, values in arrays.items()}
@@ -64,6 +67,9 @@ def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
         header["phone_set"],
         Network(*(arrays[name] for name in Network._fields)) if Network._fields[0] in arrays else None,
         header["offsets"],
+        header.get("reductions", {}),
+        bool(header.get("whole_words")),
+        header.get("tees", {}),
     )
 
 

@@ -54,7 +54,7 @@ def _phones_along(path: Route, built: ScriptGraph, phones: Phones) -> Decoded:
     opening = path.states[starts]
     return Decoded(
         np.append(starts, len(path.states)).astype(np.int32),
-        places.phone[opening],
+        np.where(places.phone[opening] == phones.short_pause, phones.silence, places.phone[opening]),
         np.array([built.tokens[chain] for chain in chains], np.int32),
         places.position[opening],
         [built.variants[chain] for chain in chains],

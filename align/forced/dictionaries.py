@@ -6,7 +6,7 @@ from os import PathLike
 import phonesets
 from align.acoustics.model import GARBAGE, Model
 from lexicon import builtin
-from lexicon.entries import Lexicon
+from lexicon.entries import Lexicon, Pronunciation
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import UsageError
 
@@ -25,7 +25,9 @@ def pronouncers(model: Model, lexicons: Sequence[Lexicon], accent: str) -> dict[
     """By accent. The one key is empty where the model is not for English, and has only the user's dictionaries."""
     if accent not in ("auto", *ACCENTS):
         raise UsageError(f"unknown accent {accent!r}; choose auto, gb or us")
-    possible = _accents(model)
+    possible = accents_of(model)
+    if model.whole_words:
+        lexicons = [*lexicons, Lexicon({word: (Pronunciation((word,)),) for word in model.hmms})]
     if not possible and not lexicons:
         raise UsageError("the model's phones are not those of English, so it needs a dictionary: give --lexicon")
     chosen = [accent] if possible and accent != "auto" else possible or [""]
@@ -35,12 +37,12 @@ def pronouncers(model: Model, lexicons: Sequence[Lexicon], accent: str) -> dict[
 def _read(path: str | PathLike[str], model: Model) -> Lexicon:
     from lexicon.formats import read_lexicon
 
-    if _accents(model):
+    if accents_of(model):
         return read_lexicon(path, target=model.phone_set)
     return read_lexicon(path, target=model.phone_set, allowed={*model.hmms, GARBAGE})
 
 
-def _accents(model: Model) -> list[str]:
+def accents_of(model: Model) -> list[str]:
     if model.phone_set is None:
         return []
     present = {phone.rstrip("012") for phone in model.hmms}

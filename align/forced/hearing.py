@@ -1,6 +1,6 @@
 """Audio to be aligned, and the same audio once it is scored."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from align.acoustics.features import Features, filterbank
 from align.acoustics.scoring import Scorer
 from align.audio.reading import audio_info, read_blocks
 from align.corpus.recordings import Utterance
+from align.htk.parameters import holds_parameters
 from align.search.graph import Floats
 
 _STRETCH = 1000  # frames of a long recording that are normalised together...
@@ -26,27 +27,28 @@ class Clip:
     blocks: Callable[[int], Iterable[Floats]]  # its samples at a given rate
     start: float
     end: float
+    stored: Path | None = None  # an HTK parameter file, in place of audio
 
     @classmethod
     def of(cls, audio: Path, utterance: Utterance, duration: float | None = None) -> "Clip":
         duration = audio_info(audio).duration if duration is None else duration
         blocks = partial(read_blocks, audio, start=utterance.start, end=utterance.end, channel=utterance.channel)
-        return cls(utterance.text, blocks, utterance.start, min(duration, utterance.end or duration))
+        stored = audio if holds_parameters(audio) else None
+        return cls(utterance.text, blocks, utterance.start, min(duration, utterance.end or duration), stored)
 
 
 class Heard(NamedTuple):
-    samples: Floats
+    bank: Floats  # [frame, channel]
     scores: Floats  # see `Scores.relative`
     best: Floats  # by frame: the log-likelihood that `scores` is relative to
 
-    def part(self, first: int, last: int | None, hop: int) -> "Heard":
-        frames = slice(first, last)
-        return Heard(self.samples[first * hop : last and last * hop], self.scores[frames], self.best[frames])
+    def part(self, first: int, last: int | None) -> "Heard":
+        return Heard(*(values[first:last] for values in self))
 
 
-def hear(recordings: Sequence[Floats], features: Features, scorer: Scorer) -> list[Heard]:
-    scores = scorer([filterbank(samples, features) for samples in recordings]) if recordings else []
-    return [Heard(samples, *own) for samples, own in zip(recordings, scores, strict=True)]
+def hear(recordings: Iterable[Floats], features: Features, scorer: Scorer) -> list[Heard]:
+    banks = [filterbank(samples, features) for samples in recordings]
+    return [Heard(bank, *own) for bank, own in zip(banks, scorer(banks), strict=True)] if banks else []
 
 
 def hear_stretches(blocks: Iterable[Floats], features: Features, scorer: Scorer) -> Iterator[Heard]:
@@ -57,6 +59,14 @@ def hear_stretches(blocks: Iterable[Floats], features: Features, scorer: Scorer)
         # Half a stretch is held back, so that the last one is never too short to normalise.
         while len(waiting) >= (lead + _STRETCH + _STRETCH // 2) * hop:
             [heard] = hear([waiting[: (lead + _STRETCH + _OVERLAP) * hop]], features, scorer)
-            yield heard.part(lead, lead + _STRETCH, hop)
+            yield heard.part(lead, lead + _STRETCH)
             waiting, lead = waiting[(lead + _STRETCH - _OVERLAP) * hop :], _OVERLAP
-    yield hear([waiting], features, scorer)[0].part(lead, None, hop)
+    yield hear([waiting], features, scorer)[0].part(lead, None)
+
+
+def hear_bank(bank: Floats, scorer: Scorer) -> Iterator[Heard]:
+    """A filterbank that is normalised already, a stretch at a time."""
+    for at in range(0, len(bank), _STRETCH):
+        lead = min(at, _OVERLAP)
+        own = bank[at - lead : at + _STRETCH + _OVERLAP]
+        yield Heard(own, *scorer([own])[0]).part(lead, lead + _STRETCH)

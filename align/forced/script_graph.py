@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics.model import GARBAGE, SILENCE, Model
+from align.acoustics.model import GARBAGE, SHORT_PAUSE, SILENCE, Model
 from align.forced.vocabulary import Script, Variant
 from align.search.graph import NEVER, Chain, Graph, Hmm, Places, Topology
 
@@ -19,10 +19,9 @@ class Costs(NamedTuple):
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
-FORGIVING = Costs(40.0, 60.0, 20.0)
+FORGIVING = Costs(60.0, 90.0, 20.0, 4.0)
 
 _LATER_READING = 1.0
-_GARBAGE_STATES = 3
 
 
 class Phones(NamedTuple):
@@ -31,13 +30,14 @@ class Phones(NamedTuple):
     topology: Topology
     silence: int
     garbage: int
+    short_pause: int = -1  # if the model has one
 
     @classmethod
     def of(cls, model: Model) -> "Phones":
-        # Garbage has no preferred length, so it pays nothing to stay or to move on.
-        rows = tuple(map(tuple, np.eye(_GARBAGE_STATES, _GARBAGE_STATES + 1, 1).tolist()))
-        garbage = Hmm((model.columns,) * _GARBAGE_STATES, (*rows[:-1], (*rows[-1][:-2], 1.0, 1.0)))
-        return cls(Topology([*model.hmms.values(), garbage]), list(model.hmms).index(SILENCE), len(model.hmms))
+        # Garbage has no preferred length, so it pays nothing to stay or to leave.
+        garbage = Hmm((model.columns,), ((1.0, 1.0),))
+        index = {phone: at for at, phone in enumerate(model.hmms)}
+        return cls(Topology([*model.hmms.values(), garbage]), index[SILENCE], len(index), index.get(SHORT_PAUSE, -1))
 
 
 class ScriptGraph(NamedTuple):
@@ -52,7 +52,9 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
     count = len(script.tokens)
     silence, garbage = (phones.silence,), (phones.garbage,)
     chains = [Chain(at, at, -costs.pause if 0 < at < count else 0.0, silence) for at in range(count + 1)]
-    if costs is not FAITHFUL:
+    if phones.short_pause >= 0:
+        chains += [Chain(at, at, -costs.pause, (phones.short_pause,)) for at in range(1, count)]
+    if costs != FAITHFUL:
         chains += [Chain(at, at, -costs.garbage, garbage) for at in range(count + 1)]
     tokens: list[int] = [-1] * len(chains)
     variants: list[Variant | None] = [None] * len(chains)
@@ -75,7 +77,7 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
     start[0] = 0
     end[0 if open_end else count : count + 1] = 0
     skip[1 : count + 1] = -costs.next_skip
-    opening = 0.0 if costs is FAITHFUL else costs.next_skip - costs.first_skip
+    opening = 0.0 if costs == FAITHFUL else costs.next_skip - costs.first_skip
     return ScriptGraph(*phones.topology.graph(chains, start, end, skip, opening), tokens, variants)
 
 

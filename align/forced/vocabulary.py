@@ -1,11 +1,12 @@
 """From a transcript to the ways in which each of its tokens may be said, in a model's phones."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import phonesets
 from align.acoustics.model import GARBAGE, Model
+from align.forced.reductions import omissions
 from lexicon.entries import Pronunciation
 from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
 from lexicon.text.tokens import Kind, Token, tokenise
@@ -17,6 +18,7 @@ class Variant(NamedTuple):
     weight: float
     labels: tuple[tuple[str, ...], ...]  # how each phone is written: as one label or, in another set, two or none
     unknown: str = ""  # the word, if no dictionary has it
+    reduction: str = ""  # the rule that made it from a fuller variant
 
 
 Reading = tuple[tuple[Variant, ...], ...]  # the variants of each word that a token is read as
@@ -39,6 +41,7 @@ class Vocabulary:
         self.pronouncer = pronouncer
         self.phones = [*model.hmms, GARBAGE]
         self._phone_set, self._output_set = model.phone_set, output_set
+        self._reductions = model.reductions
         self._index = {phone: index for index, phone in enumerate(self.phones)}
         self._anything = Variant((self._index[GARBAGE],), 0.0, ((GARBAGE,),))
         self._readings: dict[tuple[Kind, tuple[tuple[str, ...], ...]], tuple[Reading, ...]] = {}
@@ -58,13 +61,26 @@ class Vocabulary:
     def variants(self, key: str) -> tuple[Variant, ...]:
         """Likeliest first. A word that cannot even be guessed is any sound at all."""
         distinct: dict[tuple[int, ...], Variant] = {}  # the model cannot tell some variants apart
-        for pronunciation in sorted(self.pronouncer(key), key=lambda own: -own.probability):
-            variant = self._variant(pronunciation, key)
+        full = sorted(self.pronouncer(key), key=lambda own: -own.probability)
+        for variant in (*(self._variant(own, key) for own in full), *self._reduced(key, full)):
             distinct.setdefault(variant.phones, variant)
         return tuple(distinct.values()) or (self._anything._replace(unknown=key),)
 
+    def _reduced(self, key: str, full: Sequence[Pronunciation]) -> Iterator[Variant]:
+        """A user's own entries and keywords are aligned as they are written."""
+        for own in full if self._reductions else ():
+            if own.source != self.pronouncer.accent or (self._labeller and self._labeller.label(key, own).keyword):
+                continue
+            for rule, at in omissions(own.phones):
+                if share := self._reductions.get(rule):
+                    phones, stress = (values[:at] + values[at + 1 :] for values in (own.phones, own.stress))
+                    shorter = Pronunciation(phones, stress, own.probability * share / (1 - share))  # type: ignore[arg-type]
+                    yield self._variant(shorter)._replace(reduction=rule)
+
     def _variant(self, pronunciation: Pronunciation, key: str = "") -> Variant:
         phones, stress, probability, source = pronunciation[:4]
+        if len(phones) > 1 and phones[-1].lower() in ("sp", "sil"):  # as in HTK's dictionaries; any word may have one
+            return self._variant(pronunciation._replace(phones=phones[:-1], stress=stress[: len(phones) - 1]), key)
         spelled = phonesets.spell(phones, stress, self._phone_set)
         suffixes = self._labeller.label(key, pronunciation).suffixes if self._labeller and key else ("",) * len(phones)
         index = self._index

@@ -68,16 +68,16 @@ class Windows:
         """Passages that cover the audio and the script, in order."""
         while True:
             decoded, first, last = self._next()
-            frames, hop = int(decoded.edges[-1]), self._features.hop
+            frames = int(decoded.edges[-1])
             finished = self._ended and frames == len(self._heard.scores)
             last = len(self._tokens) if finished else last
             tokens: list[Token] = self._tokens[self._token : last]
             decoded = decoded._replace(token=np.where(decoded.token < 0, -1, decoded.token + first - self._token))
-            heard = self._heard.part(0, None if finished else frames, hop)
+            heard = self._heard.part(0, frames)
             yield Passage(heard, tokens, decoded, start + self._frame * self._features.step, self._accent)
             if finished:
                 return
-            self._heard, self._frame, self._token = self._heard.part(frames, None, hop), self._frame + frames, last
+            self._heard, self._frame, self._token = self._heard.part(frames, None), self._frame + frames, last
 
     def _next(self) -> tuple[Decoded, int, int]:
         """What to commit, the token that its numbering starts from, and the first token after it."""
