@@ -170,7 +170,8 @@ def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None
     source, target = load(source), load(target)
     used = None if labels is None else {found.phone for label in labels if (found := read_label(label, source))} - {""}
     results: dict[str, list[str]] = {}
-    for phone in dict.fromkeys([*source.symbols, *sorted(used or ())]):
+    listed = () if source.open and used is not None else source.symbols  # no one uses all of IPA
+    for phone in dict.fromkeys([*listed, *sorted(used or ())]):
         try:
             part, levels = _piece(phone, None, False, source, target)
         except LexalignError:
