@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from align.audio.conversion import mix_down, resample
 from align.audio.sources import BLOCK, AudioInfo, Source, open_sound, stamp
+from align.htk.parameters import holds_parameters
 from phonesets.errors import LexalignError
 
 __all__ = ["AudioInfo", "audio_info", "from_array", "read_audio", "read_blocks"]
@@ -77,6 +78,8 @@ def from_array(samples: ArrayLike, source_rate: float, rate: int) -> np.ndarray:
 
 
 def _open(path: Path) -> Source:
+    if holds_parameters(path):
+        raise LexalignError("this holds HTK's features, and not audio; only `lexalign align` can use those", path)
     source: Source | None = open_sound(path)
     if source is None:
         if stamp(path)[1] == 0:

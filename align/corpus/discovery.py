@@ -12,7 +12,7 @@ from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing, sam
 from align.corpus.pairing import pair_files
 from align.corpus.recordings import Recording, Utterance
 from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript, read_transcript
-from align.corpus.walking import File, is_audio, lineage, walk
+from align.corpus.walking import PARAMETER_SUFFIXES, File, is_audio, lineage, walk
 from phonesets.errors import LexalignError, UsageError
 
 _ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)
@@ -54,6 +54,7 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
 
     files = _without_outputs(root, list(walk(root, exclude=exclude, deep=not only, on_error=unlisted)))
     audio = [file for file in files if is_audio(file.suffix) and file.relative != only]
+    audio = audio or [file for file in files if file.suffix in PARAMETER_SUFFIXES and file.relative != only]
     if only:
         stem, suffix = os.path.splitext(only)  # noqa: PTH122
         audio.append(File(str(root / only), only, stem, suffix.lower()))

@@ -15,7 +15,7 @@ from align.corpus.transcripts.listings import Entry
 from align.corpus.transcripts.manifests import parse_manifest
 from align.corpus.transcripts.sidecars import check_size
 from align.corpus.transcripts.turns import arrange
-from align.corpus.walking import File, is_audio, lineage
+from align.corpus.walking import PARAMETER_SUFFIXES, File, is_audio, lineage
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
@@ -54,11 +54,12 @@ class AudioIndex:
     @cached_property
     def by_ending(self) -> dict[str, list[File]]:
         index: dict[str, list[File]] = {}
-        for file in self.files:
-            if is_audio(file.suffix):
-                parts = fold(file.stem).split("/")
-                for first in range(len(parts)):
-                    index.setdefault("/".join(parts[first:]), []).append(file)
+        files = list(self.files)
+        audio = [file for file in files if is_audio(file.suffix)]
+        for file in audio or [file for file in files if file.suffix in PARAMETER_SUFFIXES]:
+            parts = fold(file.stem).split("/")
+            for first in range(len(parts)):
+                index.setdefault("/".join(parts[first:]), []).append(file)
         return index
 
     @cached_property

@@ -13,6 +13,7 @@ _AUDIO = frozenset(
     ".mp4 .m4v .mov .mkv .webm .avi .wmv .flv .mpg .mpeg .ts .mts .m2ts .mxf .3gp .ogv".split()
 )
 is_audio = _AUDIO.__contains__  # of a suffix in lower case
+PARAMETER_SUFFIXES = (".mfc", ".mfcc", ".fbk", ".plp", ".htk")  # HTK's features stand in where there is no audio
 
 
 class File(NamedTuple):

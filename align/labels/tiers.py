@@ -37,6 +37,7 @@ class AlignedRecording(NamedTuple):
 class OutputOptions(NamedTuple):
     hop: int = 256  # samples in a frame of `durations`
     rate: int | None = None  # at which `hop` counts; None: the audio's own
+    frames: tuple[float, float] | None = None  # HTK's step and window in seconds; None: 10 ms and 25 ms
 
 
 def tier_name(speaker: str, kind: str) -> str:

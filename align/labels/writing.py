@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
-from align.labels import captions, columns
+from align.labels import captions, columns, htk_output
 from align.labels.json_format import format_json
 from align.labels.textgrids import format_textgrid
 from align.labels.tiers import AlignedRecording, OutputOptions, as_tiers
@@ -35,6 +35,8 @@ FORMATS: dict[str, dict[str, Formatter]] = {
     "srt": {".srt": lambda recording, _: captions.format_srt(recording)},
     "vtt": {".vtt": lambda recording, _: captions.format_vtt(recording)},
     "durations": {".dur": columns.format_durations},
+    "lab": {".lab": htk_output.format_lab},
+    "mlf": {},  # its files are for the whole corpus: see `htk_output.corpus_files`
 }
 
 

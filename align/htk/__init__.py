@@ -1,0 +1,1 @@
+"""HTK's models, configurations and parameter files."""

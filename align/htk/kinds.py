@@ -1,0 +1,25 @@
+"""HTK's parameter kinds, such as MFCC_0_D_A, as names and as the codes in file headers."""
+
+_BASES = "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP".split()
+_BITS = {name: 0o100 << at for at, name in enumerate("ENDACZK0VT")}
+COMPRESSED, CHECKSUM = _BITS["C"], _BITS["K"]
+_ORDER = "0ENDATZV"  # of the qualifiers that describe the features, as against how they are stored
+
+
+def kind_code(kind: str) -> int:
+    """Raises ValueError for what is not a kind."""
+    base, *qualifiers = kind.upper().split("_")
+    if base not in _BASES or not _BITS.keys() >= set(qualifiers):
+        raise ValueError(f"{kind[:40]!r} is not a parameter kind, such as MFCC_0_D_A")
+    return _BASES.index(base) + sum(_BITS[name] for name in set(qualifiers))
+
+
+def kind_name(code: int) -> str:
+    if code & 0o77 >= len(_BASES):
+        raise ValueError(f"no parameter kind has the code {code}")
+    return "_".join([_BASES[code & 0o77], *(name for name in _ORDER if code & _BITS[name])])
+
+
+def canonical(kind: str) -> str:
+    """One spelling for MFCC_D_A_0, mfcc_0_d_a and MFCC_0_D_A_K."""
+    return kind_name(kind_code(kind))

@@ -1,0 +1,164 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+from align.acoustics.gaussians import log_likelihoods, terms
+from align.acoustics.model_file import load_model, save_model
+from align.aligner import Aligner
+from align.htk.folders import export_htk, import_htk
+from align.htk.stored import write_features
+from align.labels.reading import find_labels
+from align.runs.corpus import align_corpus
+from phonesets.errors import LexalignError, UsageError
+
+CONFIG = "SOURCERATE = 1250\nTARGETRATE = 100000\nNUMCEPS = 1\n"
+HMMDEFS = """~o <VecSize> 2<nullD><MFCC_0><DiagC>
+~t "one" <TransP> 3 0 1 0  0 0.75 0.25  0 0 0
+~v "wide" <Variance> 2 4 9
+~m "m" <Mean> 2 1 -1 ~v "wide" <GConst> 7.2
+~s "quiet" <NumMixes> 3
+<Mixture> 1 0.25 ~m "m"
+<Mixture> 3 0.75 <Mean> 2 0 2 <Variance> 2 1 0.5
+~h "SIL" <BeginHMM><NumStates> 3 <State> 2 ~s "quiet" ~t "one" <EndHMM>
+~h "sp" <BeginHMM><NumStates> 3 <State> 2 ~s "quiet" <TransP> 3 0 0.7 0.3  0 0.5 0.5  0 0 0 <EndHMM>
+~h "a" <BeginHMM><NumStates> 4 <State> 2 ~m "m" <State> 3 <Mean> 2 5 5 ~v "wide"
+<TransP> 4 0 1 0 0  0 0.6 0.4 0  0 0.1 0.4 0.5  0 0 0 0 <EndHMM>
+"""
+
+
+def imported(folder, hmmdefs=HMMDEFS, config=CONFIG, **options):
+    (folder / "hmmdefs").write_text(hmmdefs)
+    (folder / "config").write_text(config)
+    return import_htk(folder, **options)
+
+
+def texts(example):
+    return [(path, path.with_suffix(".lab").read_text()) for path in sorted(example.glob("*/*.wav"))[:2]]
+
+
+def test_mixtures_shared_parts_and_tees_survive_a_round_trip(tmp_path):
+    model = imported(tmp_path)
+    save_model(model, tmp_path / "model")
+    export_htk(load_model(tmp_path / "model"), tmp_path / "out")
+    for own in (model, import_htk(tmp_path / "out")):
+        assert (own.features, own.tees, own.columns) == (model.features, {"sp": 0.3}, 3)
+        assert own.hmms["sil"].columns == own.hmms["sp"].columns
+        assert own.hmms["a"].transitions == ((0.6, 0.4, 0), (0.1, 0.4, 0.5))
+        x = np.array([[0.5, 1.0]], np.float32)
+        density = 0.25 * norm.pdf(x, [1, -1], [2, 3]).prod() + 0.75 * norm.pdf(x, [0, 2], [1, 0.5**0.5]).prod()
+        scores = log_likelihoods(own.gaussians.coefficients(), terms(x))
+        assert scores[0, own.hmms["sil"].columns[0]] == pytest.approx(np.log(density), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("<DiagC>", "<FullC>", r"hmmdefs:1: full covariances \(<FULLC>\)"),
+        ("<VecSize> 2", "<StreamInfo> 2 1 1", "2 streams"),
+        ("<nullD>", "<GammaD>", "duration models"),
+        ('<Mixture> 1 0.25 ~m "m"', "<TMix> x", "hmmdefs:6: tied-mixture"),
+        ('"a"', '"b-a+t"', r"hmmdefs:10: the HMM 'b-a\+t' is context-dependent"),
+        ('"sp"', '"t"', "'t' is a tee model"),
+        ("4 0 1 0 0", "4 0 0.5 0.5 0", "'a' can be entered after"),
+        ("0.6 0.4 0", "0.6 0.2 0.2", "'a' can be left before"),
+        ("0.6 0.4 0", "1 0 0", "'a' cannot be passed"),
+        ('"SIL"', '"b"', "no HMM for silence"),
+        ('~v "wide" <V', '~v "other" <V', "hmmdefs:4: the macro ~v 'wide' is not defined"),
+        ("2 4 9", "2 4 0", "variance"),
+        ("2 4 9", "2 4 nan", "hmmdefs:3: expected a number, found 'nan'"),
+        ("MFCC_0", "MFCC_0_D", "takes 2 features, but its settings give 4"),
+        ("MFCC_0", "USER", "USER is not supported"),
+    ],
+)
+def test_what_cannot_be_represented_is_refused_by_name(tmp_path, old, new, message):
+    with pytest.raises(LexalignError, match=message):
+        imported(tmp_path, HMMDEFS.replace(old, new))
+
+
+@given(st.integers(0, len(HMMDEFS)), st.integers(0, 12), st.sampled_from(["", " ", "<", '"', "~s", "9", "-", "\n"]))
+def test_a_damaged_model_is_usable_or_refused(tmp_path_factory, at, length, insert):
+    folder = tmp_path_factory.mktemp("damaged")
+    try:
+        model = imported(folder, HMMDEFS[:at] + insert + HMMDEFS[at + length :])
+    except LexalignError as error:
+        assert error.path.is_relative_to(folder)
+    else:
+        save_model(model, folder / "model")
+        assert load_model(folder / "model").hmms == model.hmms
+
+
+def test_settings_are_never_guessed(tmp_path):
+    with pytest.raises(LexalignError, match="sample rate is not known"):
+        imported(tmp_path, config=CONFIG.partition("\n")[2])
+    assert import_htk(tmp_path, rate=8000).features.hop == 80
+    (tmp_path / "hcopy.conf").write_text("NUMCEPS = 2")
+    with pytest.raises(LexalignError, match="NUMCEPS is 2 here, but 1 in config"):
+        import_htk(tmp_path, rate=8000)
+
+
+def test_export_spares_another_model(tmp_path):
+    with pytest.raises(UsageError, match="another model"):
+        export_htk(imported(tmp_path), tmp_path)
+    assert (tmp_path / "hmmdefs").read_text() == HMMDEFS
+
+
+def test_the_built_in_model_exports_as_its_gaussians(tmp_path, example, lexalign):
+    assert "HCopy cannot" in lexalign("model", "export", "built-in", tmp_path / "htk").stderr
+    assert "<USER>" in (tmp_path / "htk/macros").read_text()
+    lexalign("model", "import", tmp_path / "htk", tmp_path / "again")
+    assert "beep" in lexalign("model", "info", tmp_path / "again").stdout
+    before, after = Aligner(replace(load_model(), network=None)), Aligner(tmp_path / "again")
+    for audio, text in texts(example):
+        assert before.align(audio, text) == after.align(audio, text)
+
+
+@pytest.fixture(scope="module")
+def prosodylab(shared):
+    return import_htk(shared / "formats/htk-mmf/prosodylab")
+
+
+def test_prosodylab_aligns_and_round_trips(prosodylab, tmp_path, example):
+    assert (prosodylab.phone_set, len(prosodylab.hmms)) == ("arpabet", 70)
+    export_htk(prosodylab, tmp_path)
+    before, after, ours = Aligner(prosodylab), Aligner(import_htk(tmp_path)), Aligner()
+    for audio, text in texts(example):
+        alignment = before.align(audio, text)
+        assert alignment == after.align(audio, text)
+        pairs = zip(alignment.words, ours.align(audio, text).words, strict=True)
+        assert np.median([abs(one.start - other.start) for one, other in pairs]) < 0.02
+
+
+def test_an_htk_model_takes_digital_silence_and_an_htk_dictionary(prosodylab, example, tmp_path):
+    audio, text = texts(example)[1]
+    samples, rate = soundfile.read(audio)
+    (tmp_path / "dict").write_text("HE HH IY1 sp\nHE HH IY1 sil\nWAS W OY0 Z sp\n")
+    aligner = Aligner(prosodylab, lexicons=[tmp_path / "dict"])
+    plain, padded = aligner.align(samples, text, rate), aligner.align(np.pad(samples, 5 * rate), text, rate)
+    assert [phone.label for phone in plain.phones[:5]] == ["HH", "IY1", "W", "OY0", "Z"]
+    assert not padded.untranscribed
+    assert padded.words[0].start == pytest.approx(plain.words[0].start + 5, abs=0.02)
+
+
+def test_parameter_files_align_as_their_audio_does(prosodylab, example, tmp_path):
+    save_model(prosodylab, tmp_path / "model")
+    written, _ = write_features(example, tmp_path / "features", prosodylab.features)
+    for path in example.glob("*/*.lab"):
+        shutil.copy(path, tmp_path / "features/reader")
+    for source, out in ((example, "a"), (tmp_path / "features", "b")):
+        report = align_corpus(source, tmp_path / out, model=tmp_path / "model", formats=["textgrid", "lab"], jobs=1)
+        assert not report.with_status("failed")
+    heard, stored = (
+        np.array([word.start for own in find_labels(tmp_path / out).values() for word in own["words"]]) for out in "ab"
+    )
+    assert abs(np.median(heard - stored)) < 0.002
+    for path in written:
+        last = (tmp_path / "b/reader" / f"{path.stem}.lab").read_text().splitlines()[-1]
+        assert int(last.split()[1]) == int.from_bytes(path.read_bytes()[:4]) * 100_000
+    with pytest.raises(LexalignError, match="features"):
+        Aligner().align(written[0], "and")

@@ -1,0 +1,103 @@
+import shutil
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from align.alignment import Alignment, Gap, Phone, Word
+from align.labels.htk_labels import parse_mlf
+from align.labels.htk_output import corpus_files, format_lab
+from align.labels.reading import read_labels, read_mlf
+from align.labels.tiers import AlignedRecording, OutputOptions
+from align.runs.corpus import align_corpus
+from phonesets.errors import UsageError
+
+
+def word(label, *phones):
+    own = tuple(Phone(*phone, score=-2.0) for phone in phones)
+    return Word(label, own[0].start, own[-1].end, phones=own)
+
+
+def lab(*speakers, duration=1.0, gaps=(), frames=None):
+    tiers = {str(at): Alignment(tuple(words), duration, untranscribed=gaps) for at, words in enumerate(speakers)}
+    return format_lab(AlignedRecording(PurePosixPath("a"), duration, 16000, tiers), OutputOptions(frames=frames))
+
+
+def test_rows_are_on_the_frame_grid_and_quoted():
+    words = [word("'em", ("ax", 0.1075, 0.2075), ("m", 0.2075, 0.3075)), word("42", ("4", 0.3075, 0.31))]
+    assert lab(words, gaps=(Gap(0.5075, 0.6075),)).splitlines() == [
+        "0 1000000 sil 0.000000 sil",
+        "1000000 2000000 ax -20.000000 \\'em",
+        "2000000 3000000 m -20.000000",
+        '3000000 3100000 "4" -2.000000 "42"',
+        "3100000 5000000 sil 0.000000 sil",
+        "5000000 6000000 spn 0.000000 <untranscribed>",
+        "6000000 9800000 sil 0.000000 sil",  # a second of audio has 98 windows of 25 ms
+    ]
+    assert lab(words, frames=(0.005, 0.032)).splitlines()[-1].split()[1] == "9700000"
+
+
+def test_states():
+    text = lab([word("at", ("ae", 0, 0.5075, 1, ((0, 0.0), (2, 0.2075))), ("t", 0.5075, 1, 1, ((0, 0.5075),)))])
+    assert text.splitlines() == [
+        "0 2000000 s2 -40.000000 ae -100.000000 at",
+        "2000000 5000000 s4 -60.000000",
+        "5000000 9800000 s2 -96.000000 t -96.000000",
+    ]
+    assert corpus_files({"a": text})["htk/phones.mlf"] == '#!MLF!#\n"*/a.lab"\n0 5000000 ae\n5000000 9800000 t\n.\n'
+
+
+def test_overlapping_words_are_no_example_of_any_phone():
+    text = lab([word("a", ("ey", 0.1, 0.3)), word("e", ("iy", 0.6, 0.7))], [word("i", ("ay", 0.2, 0.4))])
+    assert [line.split()[2] for line in text.splitlines()] == ["sil", "spn", "sil", "iy", "sil"]
+
+
+@given(st.lists(st.floats(0, 1), min_size=2, max_size=60, unique=True).map(sorted))
+def test_every_phone_gets_a_frame_inside_the_feature_file(times):
+    words = [word("w", ("p", start, end)) for start, end in pairwise(times)]
+    rows = [line.split() for line in lab(words).splitlines()]
+    assert sum(row[2] == "p" for row in rows) == len(words)
+    assert (rows[0][0], rows[-1][1]) == ("0", "9800000")
+    assert all(int(row[0]) < int(row[1]) and int(row[1]) % 100_000 == 0 for row in rows)
+    assert all(one[1] == other[0] for one, other in pairwise(rows))
+
+
+def test_the_dictionary_is_sorted_by_bytes_and_entries_are_told_apart():
+    labels = ["zoo", "école", "Zed", "'em", "42", "a_b", 'say "x"', "back\\slash"]
+    text = lab([word(label, ("p", at / 10, at / 10 + 0.1)) for at, label in enumerate(labels)])
+    files = corpus_files({"sa1": text, "al/sa1": text, 'al/o"ne': text})
+    assert files["htk/dict"].splitlines() == [
+        *("\\'em p", '"42" p', "Zed p", "a_b p", "back\\\\slash p", '"say \\"x\\"" p', "sil sil", "zoo p", "école p")
+    ]
+    assert files["htk/phones.list"] == "p\nsil\n"
+    entries = list(parse_mlf(files["htk/words.mlf"]))
+    assert [name for name, *_ in entries] == ["al/sa1", 'o"ne', "sa1"]
+    assert [row.labels[0] for row in entries[0][2]] == labels
+
+
+def test_the_mlf_is_whole_after_a_partial_rerun_and_edits_are_kept(example, tmp_path):
+    corpus, out = shutil.copytree(example, tmp_path / "corpus"), tmp_path / "out"
+    for number in range(20):  # more than choose the accent, so that one can change alone
+        for suffix in (".wav", ".lab"):
+            shutil.copy(corpus / f"reader/austen-0880{suffix}", corpus / f"reader/copy{number}{suffix}")
+
+    def run(**options):
+        return align_corpus(corpus, out, formats=["mlf", "lab"], states=True, accent="us", jobs=1, **options)
+
+    run()
+    whole, entries = (out / "aligned.mlf").read_text(), read_mlf(out / "aligned.mlf")
+    assert len(entries) == 25
+    assert entries["copy1"] == read_labels(out / "reader/copy1.lab")
+    spoken = [own.label for own in entries["copy1"]["words"] if own.label != "sil"]
+    assert spoken == (corpus / "reader/copy1.lab").read_text().split()
+    (out / "reader/copy1.lab").unlink()
+    (out / "aligned.mlf").unlink()
+    assert run().reused == 24
+    assert (out / "aligned.mlf").read_text() == whole
+    (out / "aligned.mlf").write_text("mine")
+    assert run().kept == [out / "aligned.mlf"]
+    assert (out / "aligned.mlf").read_text() == "mine"
+    with pytest.raises(UsageError, match="would replace this input"):
+        run(lexicons=[out / "htk/dict"], overwrite=True)
