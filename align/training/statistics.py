@@ -1,77 +1,48 @@
-"""Sums over aligned frames, and the model that fits them best."""
+"""Sums over aligned frames: all that re-estimation needs, however much speech there is."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import Model, left_to_right
 from align.search.graph import Floats, Ints
 
-_VARIANCE_FLOOR = 0.01  # of the variance of all frames
-_FRAMES_TO_SPLIT = 80
-_FRAMES_TO_UPDATE = 3
+Doubles = NDArray[np.float64]
 
 
 class Statistics(NamedTuple):
-    moments: NDArray[np.float64]  # [column, component, term]: the sums of 1, x and x squared
-    visits: NDArray[np.float64]  # by column: how many times the state was entered
-    log_likelihood: float
+    moments: Doubles  # [column, component, term]: the sums of 1, x and x squared
+    moves: Doubles  # [phone, state, 2]: how often it was stayed in, and entered
+    totals: Doubles  # the log-likelihood, and the frames that it is of
 
     @property
-    def frames(self) -> NDArray[np.float64]:
-        return self.moments[:, :, 0].sum(axis=1)
+    def log_likelihood(self) -> float:
+        """For each frame."""
+        return float(self.totals[0] / max(self.totals[1], 1))
 
     def plus(self, other: "Statistics") -> "Statistics":
-        return Statistics(self.moments + other.moments, self.visits + other.visits, self[2] + other[2])
+        return Statistics(*map(np.add, self, other))
 
 
-def accumulate(model: Model, frame_terms: Floats, columns: Ints) -> Statistics:
-    """Share each frame among the components of its state. Frames of garbage are left out."""
-    coefficients = model.gaussians.coefficients().transpose(2, 0, 1).copy()
-    moments = np.zeros((*model.gaussians.weights.shape, frame_terms.shape[1]))
-    order, total = np.argsort(columns, kind="stable"), 0.0
-    bounds = np.searchsorted(columns[order], np.arange(model.columns + 1))
+class Shares(NamedTuple):
+    """How much of which frame goes to which column."""
+
+    frames: Ints
+    columns: Ints
+    weights: Floats
+
+
+def moments(gaussians: Gaussians, frame_terms: Floats, shares: Shares) -> Doubles:
+    """Divide each share among the components of its state. Those of garbage, past the last column, are left out."""
+    coefficients = gaussians.coefficients().transpose(2, 1, 0).copy()
+    sums = np.zeros(coefficients.shape)
+    order = np.argsort(shares.columns.astype(np.min_scalar_type(len(sums))), kind="stable")
+    bounds = np.searchsorted(shares.columns[order], np.arange(len(sums) + 1))
     for column in np.flatnonzero(np.diff(bounds)):
-        own = frame_terms[order[bounds[column] : bounds[column + 1]]]
-        densities = own @ coefficients[column]
-        best = densities.max(axis=1, keepdims=True)
-        shares = np.exp(np.maximum(densities - best, -30))
-        sums = shares.sum(axis=1, keepdims=True)
-        moments[column] = (shares / sums).T @ own
-        total += float((best + np.log(sums)).sum())
-    entered = columns[np.r_[True, columns[1:] != columns[:-1]]]
-    return Statistics(moments, np.bincount(entered, minlength=model.columns + 1)[:-1].astype(float), total)
-
-
-def reestimate(model: Model, statistics: Statistics) -> Model:
-    size = model.gaussians.means.shape[2]
-    counts, pooled = statistics.moments[:, :, :1], statistics.moments.sum(axis=(0, 1))
-    floor = _VARIANCE_FLOOR * (pooled[1 + size :] / pooled[0] - (pooled[1 : 1 + size] / pooled[0]) ** 2)
-    averages = statistics.moments[:, :, 1:] / np.maximum(counts, 1e-6)
-    means, seen = averages[:, :, :size], counts >= _FRAMES_TO_UPDATE
-    frames = statistics.frames
-    weights = np.where(model.gaussians.weights > 0, counts[:, :, 0] + 1e-2, 0)
-    gaussians = Gaussians(
-        (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32),
-        np.where(seen, means, model.gaussians.means).astype(np.float32),
-        np.where(seen, np.maximum(averages[:, :, size:] - means**2, floor), model.gaussians.variances).astype("f"),
-    )
-    stays = np.clip(1 - (statistics.visits + 1) / (frames + 3), 0.05, 0.99)
-    hmms = {phone: left_to_right(h.columns[0], stays[list(h.columns)].tolist()) for phone, h in model.hmms.items()}
-    return replace(model, gaussians=gaussians, hmms=hmms)
-
-
-def split(model: Model, statistics: Statistics) -> Model:
-    """Double the components that have enough frames, by moving the halves apart."""
-    weights, means, variances = model.gaussians
-    divided = statistics.moments[:, :, 0] >= _FRAMES_TO_SPLIT
-    signs = np.random.default_rng(weights.shape[1]).choice([-1, 1], means.shape)
-    shift = (0.2 * np.sqrt(variances) * signs * divided[:, :, None]).astype(np.float32)
-    halves = np.where(divided, weights / 2, 0)
-    gaussians = Gaussians(
-        np.hstack([weights - halves, halves]), np.hstack([means + shift, means - shift]), np.hstack([variances] * 2)
-    )
-    return replace(model, gaussians=gaussians)
+        own = order[bounds[column] : bounds[column + 1]]
+        terms = frame_terms[shares.frames[own]]
+        densities = coefficients[column] @ terms.T
+        parts = np.exp(np.maximum(densities - densities.max(axis=0), -30))
+        sums[column] = (parts * (shares.weights[own] / parts.sum(axis=0))) @ terms
+    return sums

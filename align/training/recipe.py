@@ -1,0 +1,223 @@
+"""Training a model, from a corpus to a file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from align.acoustics import BUILT_IN
+from align.acoustics.features import Features
+from align.acoustics.model import Model
+from align.acoustics.model_file import load_model, save_model
+from align.forced.dictionaries import LexiconSource, read_lexicons
+from align.forced.hearing import Clip
+from align.forced.script_graph import FAITHFUL, FORGIVING
+from align.runs.tasks import weight
+from align.runtime import Workers, workers
+from align.training import inventory, preparing, schedule
+from align.training.preparing import Example, Reading
+from align.training.schedule import VITERBI, Stage
+from align.training.setting_up import Options, Setup, set_up
+from align.training.store import Piece, Store, open_folder, remove_folder
+from align.training.trainer import NO_PAUSES, NothingToTrainOnError, Pass, Trainer
+from lexicon.entries import Lexicon
+
+AnyPath = str | PathLike[str]
+Log = Callable[[str], None]
+
+ENGLISH = "english"  # as the model to start from: the built-in one
+THIN = 10  # occurrences: a phone with fewer is reported
+
+_ACCENT_ROUNDS = (1, 2, 3)  # the stages of a flat start before which accents are chosen
+_LITTLE_SPEECH = 1200.0  # seconds
+_MOST_LEFT_OUT = 0.1
+
+
+class Training(NamedTuple):
+    model: Model
+    examples: list[Example]  # what it was trained on, each with the accent that fitted
+    passes: list[Pass]
+    failed: list[tuple[str, str]]  # file and reason
+    thin: dict[str, int]  # phones with few occurrences
+    borrowed: dict[str, str]  # those of them that took their sound from another phone
+    notes: list[str]
+
+
+def train_model(
+    corpus: AnyPath | Iterable[AnyPath],
+    model_path: AnyPath,
+    *,
+    lexicons: Iterable[LexiconSource] = (),
+    accent: str | Sequence[str] = "auto",
+    start_from: AnyPath | None = None,
+    labels: AnyPath | None = None,
+    keywords: Iterable[str] = (),
+    phonetic: bool = False,
+    whole_words: bool = False,
+    states: int | None = None,
+    stages: Iterable[Stage] = (),
+    method: str | None = None,
+    short_pause: bool = False,
+    features: Features | None = None,
+    pad: float = 0.0,
+    network_epochs: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    log: Log = lambda message: None,
+) -> Training:
+    """Train on one corpus or several, and write the model. The options are those of `lexalign train`."""
+    model_path = Path(model_path).absolute()
+    corpora = [Path(own).absolute() for own in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
+    sources = tuple(own if isinstance(own, Lexicon) else Path(own).absolute() for own in lexicons)
+    accents = (accent,) * len(corpora) if isinstance(accent, str) else tuple(accent)
+    common = accents[0] if len(set(accents)) == 1 else "auto"
+    options = Options(
+        Reading(sources or (Lexicon({}),) * phonetic, common, tuple(keywords), phonetic, pad),
+        accents,
+        None if start_from is None else BUILT_IN if start_from == ENGLISH else Path(start_from),
+        None if labels is None else Path(labels),
+        *(whole_words, states, tuple(stages), method, short_pause, features, network_epochs),
+    )
+    setup = set_up(corpora, model_path, options)
+    store = Store(model_path.with_name(f"{model_path.name}.training"), setup.digest, setup.model.features)
+    tasks = preparing.divide(store, setup.model, options.reading, setup.examples, setup.recordings)
+    size = sum(map(weight, {own.audio: own for own in setup.recordings}.values()))
+    with workers(size // preparing.SHARD_BYTES + 1, jobs, scheduler) as pool, threadpool_limits(1):
+        if open_folder(store):
+            log("resuming an interrupted run")
+        try:
+            trainer = Trainer(setup.model, _prepared(tasks, setup, pool), store, pool, log, setup.clones)
+            _train(trainer, setup, options)
+            examples = _examples(trainer.pieces, setup)
+            _finish(trainer, examples, options)
+        except NothingToTrainOnError:
+            remove_folder(store)
+            raise
+
+    thin = {phone: seen for phone, seen in trainer.counts.items() if seen < THIN}
+    borrowed = {phone: donor for phone, donor in (setup.copied | trainer.ties).items() if phone in thin}
+    trainer.tie({})
+    save_model(trainer.model, model_path)
+    remove_folder(store)
+    return Training(trainer.model, examples, trainer.passes, setup.failed, thin, borrowed, setup.notes)
+
+
+def _prepared(tasks: Sequence[preparing.Task], setup: Setup, pool: Workers) -> list[Piece]:
+    pieces, unknown, guessed = [], Counter[str](), Counter[str]()
+    for done in pool.map(preparing.prepare, tasks):
+        for piece in done.pieces:
+            given = setup.examples[piece.example].accent
+            pieces.append(piece._replace(accent=setup.accents.index(given) if given else 0))
+        setup.failed.extend((setup.recordings[example].file, reason) for example, reason in done.failures)
+        unknown.update(done.unknown)
+        guessed.update(done.guessed)
+    if not pieces:
+        reasons = "".join(f"\n{file}: {reason}" for file, reason in setup.failed[:5])
+        raise NothingToTrainOnError(f"no recording can be trained on{reasons}")
+    for words, fate in ((guessed, "were guessed"), (unknown, "teach nothing")):
+        if words:
+            shown = ", ".join(word for word, _ in words.most_common(8)) + ", ..." * (len(words) > 8)
+            setup.notes.append(f"words in no dictionary, which {fate}: {len(words)} ({shown})")
+    return pieces
+
+
+def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
+    """The Gaussians."""
+    adapting, undecided = bool(options.start_from), len(setup.accents) > 1
+    speakers = {
+        at: own.utterance.speaker
+        for at, own in enumerate(setup.examples)
+        if undecided and not (own.accent or own.labels)
+    }
+    _cut(trainer, setup, adapting)
+    seconds = trainer.seconds(trainer.pieces)
+    labelled = trainer.seconds([piece for piece in trainer.pieces if piece.labelled])
+    trainer.log(f"{seconds / 60:.1f} min of audio" + f", {labelled / 60:.1f} min with labels" * bool(options.labels))
+    if not adapting and seconds < _LITTLE_SPEECH and not (options.stages or setup.model.whole_words):
+        setup.notes.append(f"with so little speech, `--from {ENGLISH}` usually gives a better model")
+    stages = options.stages or (schedule.adaptation() if adapting else schedule.flat_start(seconds))
+    stages = [stage._replace(method=options.method or stage.method) for stage in stages]
+
+    if adapting and speakers:
+        trainer.choose_accents(speakers, by_network=True)
+    trainer.survey(setup.clones, borrow=not adapting)
+    prior = trainer.start_from_model() if adapting else trainer.start_flat(stages[0].seconds)
+    for index, stage in enumerate(stages):
+        if trainer.grow(stage):
+            prior = prior and trainer.model.gaussians
+        if not adapting and speakers and index in _ACCENT_ROUNDS:
+            trainer.choose_accents(speakers)
+            trainer.survey(setup.clones, borrow=True)
+        # A model that is still poor would find fault with sound transcripts.
+        trusted = stage.method == VITERBI and (adapting or stage.components > 1) and not setup.model.whole_words
+        trainer.run(
+            stage, NO_PAUSES if options.short_pause and not index else FORGIVING if trusted else FAITHFUL, prior
+        )
+    if setup.clones:
+        trainer.tie(
+            {phone: own for phone, own in trainer.ties.items() if not (phone in setup.clones and trainer.counts[phone])}
+        )
+        trainer.run(schedule.KEYWORDS._replace(method=stages[-1].method), FAITHFUL, trainer.model.gaussians)
+
+
+def _cut(trainer: Trainer, setup: Setup, adapting: bool) -> None:
+    """Long recordings, by the best model at hand. The built-in one only says where to cut."""
+    long = [piece for piece in trainer.pieces if preparing.is_long(piece, trainer.model.features)]
+    if not long:
+        return
+    trainer.log(f"cutting {trainer.seconds(long) / 60:.1f} min of long recordings into pieces")
+    guide = trainer.model if adapting else inventory.stand_in(trainer.model, load_model())
+    found = trainer.cut(long, guide) if guide else []
+    if not adapting and trainer.seconds(found) < trainer.seconds(long) / 2:
+        found = trainer.cut_unaided(long)
+    trainer.use([*(set(trainer.pieces) - set(long)), *found])
+    kept = Counter[int]()
+    for piece in found:
+        kept[piece.example] += piece.frames
+    for piece in sorted(long):
+        file, share = setup.recordings[piece.example].file, kept[piece.example] / piece.frames
+        if not share:
+            setup.failed.append((file, "the transcript does not fit the audio"))
+        elif share < 1 - _MOST_LEFT_OUT:
+            setup.notes.append(f"{file}: the transcript was found in only {share:.0%} of the audio")
+    if not trainer.pieces:
+        raise NothingToTrainOnError("no transcript fits its audio")
+
+
+def _finish(trainer: Trainer, examples: Sequence[Example], options: Options) -> None:
+    """The network, if there is to be one, and the refinement."""
+    if trainer.model.network and (
+        options.stages or options.network_epochs
+    ):  # which ask for new Gaussians, or a new one
+        trainer.model = replace(trainer.model, network=None, offsets={})
+    if trainer.model.network:
+        trainer.adapt_network()
+    trainer.learn_offsets()
+    if options.network_epochs:
+        from align.training.network import train_network
+
+        clips = [(Clip.of(own.audio, own.utterance), own.accent) for own in examples if own.utterance.text]
+        lexicons, folder = read_lexicons(trainer.model, options.reading.lexicons), trainer.store.folder / "network"
+        trainer.model = train_network(
+            trainer.model,
+            clips,
+            folder,
+            trainer.pool,
+            lexicons=lexicons,
+            epochs=options.network_epochs,
+            log=trainer.log,
+        )
+        trainer.learn_offsets()
+
+
+def _examples(pieces: Sequence[Piece], setup: Setup) -> list[Example]:
+    votes = defaultdict[int, Counter[str]](Counter)
+    for piece in sorted(pieces):
+        votes[piece.example][
+            setup.examples[piece.example].accent if piece.labelled else setup.accents[piece.accent]
+        ] += 1
+    return [setup.examples[at]._replace(accent=own.most_common(1)[0][0]) for at, own in votes.items()]

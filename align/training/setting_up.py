@@ -1,0 +1,175 @@
+"""All that is settled before any audio is read: the examples, their labels, and the model to start from."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from align import __version__
+from align.acoustics.features import Features
+from align.acoustics.model import Model
+from align.acoustics.model_file import load_model
+from align.corpus.discovery import find_recordings
+from align.corpus.recordings import Recording, Utterance
+from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
+from align.training import inventory, schedule
+from align.training.labels import Labels, Translator, labels_of, tier_of
+from align.training.preparing import Example, Reading
+from align.training.schedule import Stage
+from align.training.tying import rebuilt
+from lexicon.entries import Lexicon
+from lexicon.keywords import Labeller
+from lexicon.text.tokens import Kind
+from phonesets.errors import LexalignError, UsageError
+
+MAX_STATES_IN_A_MODEL, MAX_PAD = 100, 30.0
+
+_PHONE_STATES, _WORD_STATES = 3, 16
+
+
+class Options(NamedTuple):
+    reading: Reading
+    accents: tuple[str, ...]  # by corpus
+    start_from: Path | None
+    labels: Path | None
+    whole_words: bool
+    states: int | None
+    stages: tuple[Stage, ...]
+    method: str | None
+    short_pause: bool
+    features: Features | None
+    network_epochs: int
+
+
+class Setup(NamedTuple):
+    model: Model
+    accents: list[str]
+    copied: dict[str, str]  # the phones that start as another model's, and as which
+    clones: dict[str, str]  # keyword labels, and their plain phones
+    examples: list[Example]
+    recordings: list[Recording]  # by example
+    failed: list[tuple[str, str]]
+    notes: list[str]
+    digest: str  # of everything that decides the result
+
+
+def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup:
+    _check(options)
+    if len(options.accents) != len(corpora):
+        raise UsageError(f"give one accent for all corpora or one for each, not {len(options.accents)}")
+    listed = [
+        (own, accent) for path, accent in zip(corpora, options.accents, strict=True) for own in find_recordings(path)
+    ]
+    found = [own for own, _ in listed]
+    _check_target(model_path, options)
+    source = load_model(options.start_from) if options.start_from else None
+    texts = [utterance.text for own in found if not own.problem for utterance in own.utterances]
+    try:
+        model, copied = _starting_model(texts, source, options)
+        lexicons = read_lexicons(model, options.reading.lexicons)
+    except LexalignError as error:
+        raise UsageError(*error.args) from None
+    by_accent, keywords = pronouncers(model, lexicons, options.reading.accent), options.reading.keywords
+    clones = inventory.keyword_phones(model, by_accent.values(), keywords)
+    model = rebuilt(model, {phone: phone for phone in model.hmms} | clones)
+
+    kind = "words" if model.whole_words else "phones"
+    labels = labels_of(options.labels, found, kind) if options.labels else Labels({}, [], [])
+    used = Counter(
+        own.label for tiers in labels.tiers.values() for name in tiers if name.endswith(kind) for own in tiers[name]
+    )
+    labeller = Labeller(keywords, next(iter(by_accent.values())), model.phone_set) if keywords else None
+    translate = Translator(model, used, labeller)
+    examples, recordings, failed = [], [], labels.failed
+    for recording, accent in listed:
+        tiers = labels.tiers.get(str(recording.name), {})
+        if recording.problem and not (tiers.get(kind) and recording.audio.is_file()):
+            failed.append((recording.file, recording.problem))
+            continue
+        for utterance in [Utterance("", str(recording.name.parent))] if recording.problem else recording.utterances:
+            phones = translate(tier_of(tiers, utterance, kind), tier_of(tiers, utterance, "words"))
+            examples.append(Example(recording.audio, utterance, accent if accent in by_accent else "", tuple(phones)))
+            recordings.append(recording)
+
+    notes = [problem for lexicon in lexicons for problem in lexicon.problems] + labels.notes
+    if translate.phone_set != model.phone_set:
+        notes.append(f"the labels were read as {translate.phone_set}, and mapped to {model.phone_set}")
+    if translate.strangers:
+        notes.append(f"labels that are no phone were passed over: {' '.join(translate.strangers[:20])}")
+    digest = hashlib.sha256()
+    for part in _inputs(model, examples, options):
+        digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
+    return Setup(model, list(by_accent), copied, clones, examples, recordings, failed, notes, digest.hexdigest())
+
+
+def _check(options: Options) -> None:
+    schedule.check(options.stages, options.method)
+    reading = options.reading
+    if strange := set(options.accents) - {"auto", *ACCENTS}:
+        raise UsageError(f"unknown accent {strange.pop()!r}; choose auto, gb or us")
+    if options.states is not None and not 1 <= options.states <= MAX_STATES_IN_A_MODEL:
+        raise UsageError(f"a model has from 1 to {MAX_STATES_IN_A_MODEL} states, not {options.states}")
+    if not 0 <= reading.pad <= MAX_PAD:
+        raise UsageError(f"clips can be padded to at most {MAX_PAD:g} seconds, not {reading.pad:g}")
+    if not 0 <= options.network_epochs <= schedule.MAX_PASSES:
+        raise UsageError(f"a network takes at most {schedule.MAX_PASSES} epochs, not {options.network_epochs}")
+    if options.start_from and (options.states or options.features):
+        raise UsageError("a model that starts from another keeps its features and its numbers of states")
+    if options.whole_words and (reading.lexicons or reading.keywords or reading.phonetic):
+        raise UsageError("whole-word models have no phones, so they take no dictionary, keywords or phonetic text")
+    if options.network_epochs and reading.phonetic:
+        raise UsageError("a network is trained on transcripts in words, not in phones")
+
+
+def _check_target(model_path: Path, options: Options) -> None:
+    """Only an earlier model is replaced, and not the one that this one starts from."""
+    if not model_path.exists():
+        return
+    if options.start_from and options.start_from.exists() and model_path.samefile(options.start_from):
+        raise UsageError("this is the model to start from; give the new one another name", model_path)
+    try:
+        if model_path.is_dir() or model_path.stat().st_size:
+            load_model(model_path)
+    except UsageError:
+        raise UsageError("this is not a model, so it will not be replaced; name a new file last", model_path) from None
+
+
+def _starting_model(texts: Sequence[str], source: Model | None, options: Options) -> tuple[Model, dict[str, str]]:
+    reading, whole_words = options.reading, options.whole_words or bool(source and source.whole_words)
+    if source and whole_words != source.whole_words:
+        raise UsageError("whole-word models cannot start from a model of phones")
+    lexicons = [own for own in reading.lexicons if not isinstance(own, Lexicon) or own.words]
+    if options.whole_words or (reading.phonetic and not lexicons):
+        units = inventory.of_transcripts(texts, Kind.WORD if whole_words else Kind.PHONES, source)
+    else:
+        units = inventory.of_dictionaries(lexicons, texts, source)
+    if source:
+        model, copied = inventory.borrowed_model(units, source)
+    else:
+        states = options.states or (_WORD_STATES if whole_words else _PHONE_STATES)
+        model, copied = inventory.flat_model(units, options.features or Features(), states), {}
+    model = replace(model, whole_words=whole_words)
+    return inventory.with_short_pause(model) if options.short_pause else model, copied
+
+
+def _inputs(model: Model, examples: Sequence[Example], options: Options) -> Iterator[object]:
+    """Audio counts by its size and times of change, and everything else by its contents."""
+    yield __version__, options._replace(reading=options.reading._replace(lexicons=())), list(model.hmms.items())
+    yield model.features, model.phone_set, model.offsets, model.reductions
+    yield from (np.asarray(values).tobytes() for values in (*model.gaussians, *(model.network or ())))
+    for own in options.reading.lexicons:
+        if isinstance(own, Lexicon):
+            yield own.phone_set, list(own.words.items())
+        else:
+            files = sorted(Path(own).iterdir()) if Path(own).is_dir() else [Path(own)]
+            yield from (file.read_bytes() for file in files if file.is_file())
+    for example in examples:
+        try:
+            status = example.audio.stat()
+            yield example, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        except (OSError, ValueError):  # reported when it is read
+            yield example
