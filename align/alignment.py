@@ -1,7 +1,10 @@
 """What aligning returns: plain values, with times in seconds from the start of the recording."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from align.analysis.viewing.page import Page
 
 
 class Phone(NamedTuple):
@@ -53,3 +56,22 @@ class Alignment:
     @property
     def phones(self) -> tuple[Phone, ...]:
         return tuple(phone for word in self.words for phone in word.phones)
+
+    def view(self, audio: Any, rate: float | None = None) -> "Page":
+        """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""
+        from align.analysis.viewing.page import alignment_page
+
+        return alignment_page({"": self}, audio, rate)
+
+    def plot(
+        self, audio: Any = None, rate: float | None = None, *, start: float = 0.0, end: float | None = None
+    ) -> Any:
+        """A matplotlib figure, which `.savefig(path)` saves as a picture."""
+        from align.analysis.viewing.picture import draw
+
+        return draw(self, audio, rate, start, end)
+
+    def _repr_html_(self) -> str:
+        from align.analysis.viewing.page import notebook_html
+
+        return notebook_html(self)

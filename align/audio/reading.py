@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
 from os import PathLike
@@ -23,6 +23,8 @@ MAX_HOURS = 48
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 4_000, 768_000
 
+Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
+
 
 def audio_info(path: str | PathLike[str]) -> AudioInfo:
     with closing(_open(Path(path))) as source:
@@ -30,9 +32,18 @@ def audio_info(path: str | PathLike[str]) -> AudioInfo:
 
 
 def read_blocks(
-    path: str | PathLike[str], rate: int, *, start: float = 0.0, end: float | None = None, channel: int | None = None
+    path: str | PathLike[str],
+    rate: int,
+    *,
+    start: float = 0.0,
+    end: float | None = None,
+    channel: int | None = None,
+    watch: Watcher | None = None,
 ) -> Iterator[np.ndarray]:
-    """The audio from `start` to `end` in seconds, in blocks of any length. `channel` is from 0; None mixes all."""
+    """The audio from `start` to `end` in seconds, in blocks of any length. `channel` is from 0; None mixes all.
+
+    If that is the whole file, its blocks of frames by channels pass through `watch` as they are decoded.
+    """
     path = Path(path)
     with closing(_open(path)) as source:
         info = source.info
@@ -42,7 +53,7 @@ def read_blocks(
         if not 0 <= start < end:
             raise LexalignError(f"there is no audio from {start:g} s: it lasts {info.duration:.2f} s", path)
         if source.can_seek or start == 0:
-            yield from _convert(source, round(start * info.rate), round(end * info.rate), rate, channel)
+            yield from _convert(source, round(start * info.rate), round(end * info.rate), rate, channel, watch)
         else:
             yield from _spool(path, stamp(path), rate, channel).blocks(round(start * rate), round(end * rate))
 
@@ -79,7 +90,7 @@ def from_array(samples: ArrayLike, source_rate: float, rate: int) -> np.ndarray:
 
 def _open(path: Path) -> Source:
     if holds_parameters(path):
-        raise LexalignError("this holds HTK's features, and not audio; only `lexalign align` can use those", path)
+        raise LexalignError("this holds HTK's features, and not audio; only aligning and training can use those", path)
     source: Source | None = open_sound(path)
     if source is None:
         if stamp(path)[1] == 0:
@@ -106,9 +117,14 @@ def _check(rate: float, frames: int, channels: int, path: Path | None = None) ->
         raise LexalignError(f"the audio lasts {frames / rate / 3600:.0f} hours; split it below {MAX_HOURS}", path)
 
 
-def _convert(source: Source, first: int, last: int, rate: int, channel: int | None) -> Iterator[np.ndarray]:
+def _convert(
+    source: Source, first: int, last: int, rate: int, channel: int | None, watch: Watcher | None = None
+) -> Iterator[np.ndarray]:
+    blocks = source.blocks(first, last)
+    if watch and (first, last) == (0, source.info.frames):
+        blocks = watch(blocks, source.info)
     overshoots = source.info.rate != rate or not source.can_seek  # filters and lossy codecs do
-    for block in resample(mix_down(source.blocks(first, last), channel), source.info.rate, rate):
+    for block in resample(mix_down(blocks, channel), source.info.rate, rate):
         if len(block):
             yield block.clip(-1, 1) if overshoots else block
 

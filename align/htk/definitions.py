@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from align.acoustics.model import Model
+from align.acoustics.model import SHORT_PAUSE, Model
 from align.htk.kinds import canonical
 from lexicon.formats.htk import unquote
 from phonesets.errors import LexalignError
@@ -17,6 +17,7 @@ from phonesets.files import read_text
 
 MAX_BYTES = 1 << 27
 
+_TEE = 0.5  # for a short pause of our own, which the search offers between words and so needs none
 _TOKEN = re.compile(r"""<[^<>\n]*>|~[A-Za-z]|"(?:\\.|[^"\\\n])*"|[^\s<~]+|\S""")
 _UNSUPPORTED = {
     **dict.fromkeys(("<FULLC>", "<INVCOVAR>", "~i", "<LLTC>", "<LLTCOVAR>", "~c"), "full covariances"),
@@ -249,7 +250,7 @@ def format_hmms(model: Model) -> Iterator[str]:
         yield f'~s "state{column}"\n'
         yield from _format_state(model, column)
     for name, (columns, transitions) in model.hmms.items():
-        size, tee = len(columns) + 2, model.tees.get(name, 0.0)
+        size, tee = len(columns) + 2, model.tees.get(name, _TEE * (name == SHORT_PAUSE))
         escaped = re.sub(r'(["\\])', r"\\\1", name)
         yield f'~h "{escaped}"\n<BEGINHMM>\n<NUMSTATES> {size}\n'
         for number, column in enumerate(columns, 2):

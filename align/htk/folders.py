@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import phonesets
 from align.acoustics.features import Features
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.model import GARBAGE, SILENCE, Model
+from align.forced.refinement import CLASSES, USUAL_OFFSETS
 from align.htk import config
 from align.htk.definitions import Definition, Definitions, format_hmms, format_options, format_vector
 from align.search.graph import Hmm
@@ -25,7 +26,8 @@ EXTRAS = "lexalign.json"  # what HTK's files have no place for
 FORMAT, VERSION = "lexalign htk export", 1
 MAX_NUMBERS = 1 << 26
 
-_TABLES = [own.name for own in fields(Model) if own.default_factory is dict and own.name != "tees"]
+_OWN = {"offsets": dict, "reductions": dict, "whole_words": bool}  # fields of a model that go in EXTRAS
+_EARLY = 0.004  # seconds: how much earlier than ours a model that HTK flat-started puts boundaries
 _SILENCES = (SILENCE, "silence", "si", "pau", "h#")
 _PAUSES = (*_SILENCES, "sp")
 _CONFIG = re.compile(r"(.*[._-])?(config|conf|cfg)([._-].*|\d*)", re.IGNORECASE)
@@ -63,6 +65,9 @@ def import_htk(
     if features.width != found.width:
         message = f"the model takes {found.width} features, but its settings give {features.width}"
         raise LexalignError(message, files["hmmdefs"])
+    if not extras and (name := next(filter(_CONTEXT.fullmatch, found.hmms), None)):
+        message = f"the HMM {name!r} is context-dependent; only monophones are supported"
+        raise LexalignError(message, found.hmms[name].path, found.hmms[name].line)
     model = _model(found, features, files["hmmdefs"])
     phones = {strip_label(phone) for phone in model.hmms if phone.lower() not in _PAUSES}
     if phone_set:
@@ -70,7 +75,10 @@ def import_htk(
         if lacking := sorted(strangers(phones, phone_set)):
             raise UsageError(f"the model has the phone {lacking[0]!r}, which {phone_set} lacks")
     phone_set = phone_set or extras.get("phone_set", phonesets.identify(phones))
-    return replace(model, phone_set=phone_set, **{name: extras[name] for name in _TABLES if name in extras})
+    pairs = (f"{left} {right}" for left in CLASSES for right in CLASSES)
+    offsets = {pair: round(USUAL_OFFSETS.get(pair, 0.0) + _EARLY, 4) for pair in pairs}
+    own = {name: extras[name] for name in _OWN if name in extras} or {"offsets": offsets}
+    return replace(model, phone_set=phone_set, **own)
 
 
 def _model(found: Definitions, features: Features, path: Path) -> Model:
@@ -97,7 +105,6 @@ def _model(found: Definitions, features: Features, path: Path) -> Model:
 def _hmm(name: str, definition: Definition, columns: dict[int, int]) -> Hmm:
     table = definition.transitions
     faults = {
-        "is context-dependent; only monophones are supported": _CONTEXT.fullmatch(name),
         "is a tee model, which is supported only for a pause such as sp": table[0, -1] and name.lower() not in _PAUSES,
         "can be entered after its first state, which is not supported": table[0, 2:-1].any(),
         "can be left before its last state, which is not supported": table[1:-2, -1].any(),
@@ -115,8 +122,11 @@ def _read_extras(path: Path) -> dict:
         extras = json.loads(read_text(path))
         if (extras["format"], extras["version"]) != (FORMAT, VERSION):
             raise LexalignError("another version of lexalign wrote this file", path)
-        tables = {name: {key: float(value) for key, value in extras[name].items()} for name in _TABLES}
-        return extras | tables | {"features": extras["features"] and Features(**extras["features"])}
+        for name, kind in _OWN.items():
+            extras[name] = (
+                {key: float(own) for key, own in extras[name].items()} if kind is dict else kind(extras[name])
+            )
+        return extras | {"features": extras["features"] and Features(**extras["features"])}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise LexalignError("not as `lexalign model export` wrote it", path) from None
 
@@ -129,7 +139,7 @@ def export_htk(model: Model, folder: AnyPath, *, overwrite: bool = False) -> Non
         "version": VERSION,
         "features": None if model.features.kind else model.features._asdict(),
         "phone_set": model.phone_set,
-        **{name: getattr(model, name) for name in _TABLES},
+        **{name: getattr(model, name) for name in _OWN},
     }
     contents = {
         "hmmdefs": "".join(format_hmms(model)),

@@ -1,0 +1,1 @@
+"""Checking a corpus: its sound, its transcripts and its make-up."""

@@ -1,0 +1,1 @@
+"""Alignments as web pages, notebook displays and pictures."""

@@ -1,0 +1,58 @@
+"""`lexalign check`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from align.cli import options
+
+app = typer.Typer()
+
+_SHOWN = 20
+
+
+@app.command()
+def check(
+    corpus: options.Corpus,
+    out: Annotated[Path, typer.Argument(help="The folder for report.tsv and report.html.")],
+    model: options.Model = None,
+    lexicons: options.Lexicons = None,
+    accent: options.Accent = "auto",
+    keywords: Annotated[Path | None, typer.Option(metavar="LIST", help="Count these words and their forms.")] = None,
+    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find a corpus's faulty recordings and transcripts, and describe its make-up."""
+    options.use_one_thread()
+    from align.analysis.checking.corpus import PAGE, check_corpus
+    from align.analysis.columns import format_figures
+
+    with options.progress_bar("Checking") as progress:
+        result = check_corpus(
+            corpus,
+            out,
+            model=model,
+            lexicons=lexicons or (),
+            accent=accent,
+            keywords=options.read_keyword_list(keywords),
+            phonetic=phonetic,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    totals, flagged = result.totals, [own for own in result.recordings if own.faults]
+    typer.echo(format_figures("speaker", result.speakers, 2))
+    typer.echo(
+        f"\nUnknown words {totals['unknown_rate']:.2%}, phone coverage {totals['phone_coverage']:.0%}, "
+        f"overlapped speech {totals['overlapped_speech']:.1%} (in {totals['overlapped_turns']:.0%} of turns)."
+    )
+    lines = [f"{own.status}: {own.facts.row.file}: {own.reason}" for own in flagged[:_SHOWN]]
+    lines += [f"... and {len(flagged) - _SHOWN} more"] * (len(flagged) > _SHOWN)
+    lines += [f"note: {note}" for note in result.notes]
+    kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(k for own in flagged for k in own.faults).items())
+    lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{f' ({kinds})' * bool(kinds)}. See {out / PAGE}.")
+    typer.echo("\n".join(lines), err=True)
+    raise typer.Exit(1 if any(own.status == "failed" for own in flagged) else 0)
