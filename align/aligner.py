@@ -1,6 +1,7 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
@@ -17,24 +18,27 @@ from align.audio.reading import from_array
 from align.corpus.recordings import Utterance
 from align.forced import accents
 from align.forced.assembly import Passage, assemble, joined
-from align.forced.decoding import Decoded, decode
+from align.forced.decoding import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Clip, Heard, hear, hear_bank, hear_stretches
+from align.forced.hearing import Clip, hear, hear_bank, hear_stretches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
-from align.forced.vocabulary import Script, Vocabulary
+from align.forced.vocabulary import Vocabulary
 from align.forced.windows import Windows
 from align.htk.stored import read_part, source_info
 from align.runtime import ahead, keep_compiled_code
+from lexicon.entries import Lexicon
+from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
 MAX_TEXT = 20_000_000  # characters
 _SHORT_SECONDS, _SHORT_TOKENS = 40.0, 250  # up to this, a clip is searched whole
 _BATCH_SECONDS = 600.0
-_PROBE_SECONDS = 40.0
+_PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 5
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]
+Attempts = dict[str, Passage]  # one clip, by accent
 
 
 class Aligner:
@@ -60,7 +64,7 @@ class Aligner:
         self.model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")
-        dictionaries = read_lexicons(self.model, lexicons)
+        dictionaries = read_lexicons(self.model, lexicons) or [Lexicon({})] * phonetic
         self.warnings = [problem for dictionary in dictionaries for problem in dictionary.problems]
         self.vocabularies = {
             name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords)
@@ -84,71 +88,67 @@ class Aligner:
         return result
 
     def align_clips(self, clips: Sequence[Clip], probes: Iterable[Clip], *, many_voices: bool = False) -> Results:
-        """Align one speaker's clips, each failing alone. The first 40 s or so of `probes` choose the accent.
+        """Align one speaker's clips, each failing alone. As few of `probes` as will do choose the accent.
 
         With `many_voices`, a clip that is clearly in another accent gets that one.
         """
         results: Results = {}
-        names = list(self.vocabularies)
-        short_probes = (clip for clip in (probes if len(names) > 1 else ()) if clip.end - clip.start <= _SHORT_SECONDS)
-        probes = next(_batches(short_probes, _PROBE_SECONDS), [])
-        leaning = None
-        for batch in _batches(list(dict.fromkeys([*probes, *clips])), _BATCH_SECONDS):
-            ready = self._prepare(batch, results)
-            decoded = self._decode(ready, [(clip, name) for clip in ready if clip in probes for name in names])
-            leaning = leaning or accents.pooled([accents.fits(own) for own in decoded.values()], names)
-            tried = names if many_voices else [accents.favourite(leaning)]
-            decoded |= self._decode(ready, [(clip, name) for clip in ready if clip not in decoded for name in tried])
-            for clip in ready.keys() & clips:
-                accent = accents.favourite(leaning, accents.fits(decoded[clip]) if many_voices else None)
-                (heard, scripts), best = ready[clip], decoded[clip][accent]
-                if best is None:
-                    results[clip] = LexalignError("the audio is too short to hold any speech")
-                else:
-                    results[clip] = self._finish(
-                        clip, [Passage(heard, scripts[accent].tokens, best, clip.start, accent)]
-                    )
+        names, probed = list(self.vocabularies), dict[Clip, Attempts]()
+        leaning = accents.pooled([], names)
+        short = (clip for clip in probes if clip.end - clip.start <= _SHORT_SECONDS)
+        for batch in islice(_batches(short, _PROBE_SECONDS), _PROBE_ROUNDS * (len(names) > 1)):
+            probed |= self._attempt(batch, names, results)
+            leaning = accents.pooled([_fits(attempts) for attempts in probed.values()], names)
+            if accents.settled(leaning):
+                break
+        tried = names if many_voices else [accents.favourite(leaning)]
+        rest = [clip for clip in clips if clip not in probed and clip not in results]
+        batches = (self._attempt(batch, tried, results) for batch in _batches(rest, _BATCH_SECONDS))
+        for attempted in chain([{clip: probed[clip] for clip in clips if clip in probed}], batches):
+            for clip, attempts in attempted.items():
+                passage = attempts[accents.favourite(leaning, _fits(attempts) if many_voices else None)]
+                results[clip] = self._finish(clip, [passage])
         return {clip: results[clip] for clip in clips}
 
-    def _prepare(self, clips: Sequence[Clip], results: Results) -> dict[Clip, tuple[Heard, Mapping[str, Script]]]:
-        """Read and score the short clips. Long ones, and any that fail, go straight to `results`."""
-        short, features = {}, self.model.features
+    def _attempt(self, clips: Sequence[Clip], names: Sequence[str], results: Results) -> dict[Clip, Attempts]:
+        """Search the short clips together, in each named accent. Long ones, and any that fail, go to `results`."""
+        samples, scripts = {}, {}
         for clip in clips:
             try:
-                scripts = self._scripts(clip.text)
-                tokens = next(iter(scripts.values())).tokens
-                if clip.stored:
-                    bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
-                    windows = Windows(hear_bank(bank, self.scorer), scripts, self.phones, features)
-                    results[clip] = self._finish(clip, windows.passages(start))
-                elif clip.end - clip.start <= _SHORT_SECONDS and len(tokens) <= _SHORT_TOKENS:
-                    short[clip] = _whole(clip, features.rate), scripts
+                tokens = self._tokens(clip.text)
+                if clip.stored or clip.end - clip.start > _SHORT_SECONDS or len(tokens) > _SHORT_TOKENS:
+                    results[clip] = self._finish(clip, ahead(self._through_windows(clip, tokens)))
                 else:
-                    stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
-                    passages = Windows(stretches, scripts, self.phones, features).passages(clip.start)
-                    results[clip] = self._finish(clip, ahead(passages))
+                    own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
+                    samples[clip] = _whole(clip, self.model.features.rate)
+                    scripts |= own
             except LexalignError as error:
                 results[clip] = error
-        heard = hear([samples for samples, _ in short.values()], features, self.scorer)
-        return {clip: (own, short[clip][1]) for clip, own in zip(short, heard, strict=True)}
+        heard = dict(zip(samples, hear(samples.values(), self.model.features, self.scorer), strict=True))
+        found = decode([heard[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
+        attempts: dict[Clip, Attempts] = {clip: {} for clip in heard}
+        for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
+            assert decoded, "garbage and skips leave a way through any audio"
+            attempts[clip][name] = Passage(heard[clip], script.tokens, decoded, clip.start, name)
+        return attempts
 
-    def _scripts(self, text: str) -> Mapping[str, Script]:
+    def _tokens(self, text: str) -> list[Token]:
         if len(text) > MAX_TEXT:
             raise LexalignError(f"the transcript has {len(text):,} characters; the limit is {MAX_TEXT:,}")
         tokens = next(iter(self.vocabularies.values())).tokens(text, as_phones=self._phonetic)
         if not tokens:
             raise LexalignError("the transcript has no words")
-        return {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
+        return tokens
 
-    def _decode(
-        self, ready: Mapping[Clip, tuple[Heard, Mapping[str, Script]]], wanted: Sequence[tuple[Clip, str]]
-    ) -> dict[Clip, dict[str, Decoded | None]]:
-        scores = [ready[clip][0].scores for clip, _ in wanted]
-        found = decode(scores, [ready[clip][1][accent] for clip, accent in wanted], self.phones, FORGIVING)
-        by_clip: dict[Clip, dict[str, Decoded | None]] = {}
-        for (clip, accent), decoded in zip(wanted, found, strict=True):
-            by_clip.setdefault(clip, {})[accent] = decoded
-        return by_clip
+    def _through_windows(self, clip: Clip, tokens: list[Token]) -> Iterator[Passage]:
+        features, start = self.model.features, clip.start
+        if clip.stored:
+            bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
+            stretches = hear_bank(bank, self.scorer)
+        else:
+            stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
+        scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
+        return Windows(stretches, scripts, self.phones, features).passages(start)
 
     def _finish(self, clip: Clip, passages: Iterable[Passage]) -> Alignment:
         parts = []
@@ -158,6 +158,10 @@ class Aligner:
                 times[-1] = left
             parts.append(assemble(passage, times, self.phones, states=self._states))
         return joined(parts, clip.end, clip.text)
+
+
+def _fits(attempts: Attempts) -> accents.Fits:
+    return accents.fits({name: passage.decoded for name, passage in attempts.items()})
 
 
 def _whole(clip: Clip, rate: int) -> np.ndarray:

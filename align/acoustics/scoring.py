@@ -14,10 +14,11 @@ from align.acoustics.features import cepstra
 from align.acoustics.model import Model
 from align.search.graph import Floats
 
-_BLOCK = 512  # frames to a call, whatever the lengths of the utterances: one shape to compile
+_CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0
+HTK_MARGIN = 6.0  # longer windows and differences spread the scores further
 NETWORK_MARGIN = 3.0
 
 
@@ -32,6 +33,8 @@ class Scorer:
     def __init__(self, model: Model) -> None:
         self._features = model.features
         self._uses_network = model.network is not None
+        gaussian_margin = HTK_MARGIN if model.features.kind else GAUSSIAN_MARGIN
+        self._margin = (NETWORK_MARGIN if self._uses_network else gaussian_margin) + model.leniency
         self._weights = jax.device_put(model.network or model.gaussians.coefficients())
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
@@ -41,20 +44,20 @@ class Scorer:
             inputs = [bank.take(np.arange(-context, len(bank) + context), axis=0, mode="clip") for bank in banks]
         else:
             inputs = [gaussians.terms(cepstra(bank, self._features)) for bank in banks]
+        block = _CPU_BLOCK if jax.default_backend() == "cpu" else _GPU_BLOCK
         starts = np.cumsum([0, *map(len, inputs)])
-        joined = np.concatenate([*inputs, np.zeros((_BLOCK, inputs[0].shape[1]), np.float32)])
+        joined = np.concatenate([*inputs, np.zeros((block, inputs[0].shape[1]), np.float32)])
         blocks = [
-            _score(self._weights, joined[at : at + _BLOCK + 2 * context], self._uses_network)
-            for at in range(0, starts[-1] - 2 * context, _BLOCK)
+            _score(self._weights, joined[at : at + block + 2 * context], self._uses_network, self._margin)
+            for at in range(0, starts[-1] - 2 * context, block)
         ]
         relative, best = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         spans = [slice(start, start + len(bank)) for start, bank in zip(starts, banks, strict=False)]
         return [Scores(relative[span], best[span]) for span in spans]
 
 
-@partial(jax.jit, static_argnums=2)
-def _score(weights: Any, inputs: Array, uses_network: bool) -> tuple[Array, Array]:
+@partial(jax.jit, static_argnums=(2, 3))
+def _score(weights: Any, inputs: Array, uses_network: bool, margin: float) -> tuple[Array, Array]:
     scores = (network.logits if uses_network else gaussians.log_likelihoods)(weights, inputs)
     best = scores.max(axis=1)
-    margin = NETWORK_MARGIN if uses_network else GAUSSIAN_MARGIN
     return jnp.pad(scores - best[:, None], ((0, 0), (0, 1)), constant_values=-margin), best

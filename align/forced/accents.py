@@ -6,21 +6,22 @@ from align.forced.decoding import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 
-_BENEFIT_OF_DOUBT = 30.0  # how far a clip must disagree with the rest before it counts as another voice
+_BENEFIT_OF_DOUBT = 80.0  # how far a clip must disagree with the rest before it counts as another voice
 
 
-def fits(decoded: Mapping[str, Decoded | None]) -> Fits:
-    """How much worse than the best accent each one fits. Nothing, unless all of them were decoded."""
-    scores = {accent: own.score for accent, own in decoded.items() if own}
-    if len(scores) < len(decoded):
-        return dict.fromkeys(decoded, 0.0)
-    return {accent: score - max(scores.values()) for accent, score in scores.items()}
+def fits(decoded: Mapping[str, Decoded]) -> Fits:
+    return {accent: own.score for accent, own in decoded.items()}
 
 
 def pooled(evidence: Sequence[Fits], accents: Sequence[str]) -> Fits:
     """A speaker's leaning, limited so that a clip of someone else can outweigh it."""
     totals = {accent: sum(own[accent] for own in evidence) for accent in accents}
     return {accent: max(total - max(totals.values()), -_BENEFIT_OF_DOUBT) for accent, total in totals.items()}
+
+
+def settled(leaning: Fits) -> bool:
+    """Whether one accent is so far ahead that more speech would hardly change it."""
+    return sorted(leaning.values())[-2] <= -_BENEFIT_OF_DOUBT
 
 
 def favourite(leaning: Fits, own: Fits | None = None) -> str:

@@ -27,11 +27,11 @@ class Decoded(NamedTuple):
         """Each frame's score in the state that it was given."""
         return scores[np.arange(len(self.columns)), self.columns]
 
-    def head(self, count: int) -> "Decoded":
-        """The first `count` phones."""
-        frames = self.edges[count]
+    def head(self, frames: int) -> "Decoded":
+        count = np.searchsorted(self.edges, frames)
+        edges = np.append(self.edges[:count], frames).astype(np.int32)
         phones = self.phone[:count], self.token[:count], self.position[:count], self.variants[:count]
-        return Decoded(self.edges[: count + 1], *phones, self.columns[:frames], self.states[:frames], self.score)
+        return Decoded(edges, *phones, self.columns[:frames], self.states[:frames], self.score)
 
 
 def decode(

@@ -5,7 +5,7 @@ between two stops, there is no such point, so it moves towards the place that th
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 import numpy as np
@@ -25,32 +25,48 @@ CLASSES = ("vowel", "glide", "nasal", "fricative", "stop", "pause", "other")
 _VOWEL, _GLIDE, _NASAL, _FRICATIVE, _STOP, _PAUSE, _OTHER = range(len(CLASSES))
 _MERGED = {"liquid": "glide", "affricate": "stop", "silence": "pause"}
 
-# Seconds by which HMMs trained without labels miss where people put a boundary.
+# Seconds by which models trained without labels miss where people put a boundary.
 USUAL_OFFSETS = {
-    **{f"{sonorant} pause": -0.022 for sonorant in ("vowel", "glide", "nasal")},
+    **dict.fromkeys(("vowel pause", "glide pause"), -0.022),
+    **dict.fromkeys(("nasal pause", "fricative pause"), -0.01),
+    "stop pause": 0.01,
     **{f"pause {name}": 0.005 for name in CLASSES[:_PAUSE]},
-    "fricative pause": -0.012,
-    "stop pause": 0.008,
-    "glide vowel": -0.011,
-    "glide glide": -0.018,
-    "vowel glide": -0.005,
-    "vowel vowel": -0.007,
-    "vowel fricative": 0.004,
-    "nasal stop": -0.007,
-    "fricative stop": -0.003,
+    **dict.fromkeys(("glide vowel", "glide glide", "vowel vowel"), -0.007),
+    **dict.fromkeys(("nasal stop", "fricative stop", "fricative fricative"), -0.004),
+    **dict.fromkeys(("fricative glide", "nasal glide", "stop fricative", "stop nasal"), 0.005),
+    **dict.fromkeys(("vowel fricative", "nasal fricative", "stop glide"), 0.0025),
+    "stop vowel": 0.001,
 }
-NO_OFFSETS = {"other other": 0.0}
 
 _REACH = 4  # frames looked at on each side
 _GRID = np.arange(-14, 15) / 5  # the places tried, in frames
-_SPREAD = 1.8  # frames: how far the search is trusted
+_SPREAD = 1.5  # frames: how far the search is trusted
 _SHARPNESS = 3
 _SMOOTHING = 0.6  # frames
+_CROSSING = 2  # frames on each side whose scores count
 _SOFTNESS = 3.0
-_PULL_SONORANTS, _PULL_TWINS = 0.5, 0.9
+_TWINS_PULL = 0.9  # between a phone and itself
+_LONGEST_PULL = 0.04  # seconds, so that a drawn-out vowel does not drag its neighbour along
+_HALFWAY_PULL = 0.65
+_FURTHEST_MIDDLE = 8.0  # frames
 _LONGEST_CLOSURE = 0.1  # seconds: a shorter pause before a stop is part of it
 _SHORTEST = 0.005  # seconds
 _PRIOR_BOUNDARIES = 4  # a learned offset needs about this many examples to count by half
+
+
+def _table(values: Mapping[str, float]) -> Times:
+    """[left class, right class], from keys such as "glide vowel"."""
+    table = np.zeros((len(CLASSES), len(CLASSES)))
+    for pair, value in values.items():
+        table[tuple(map(CLASSES.index, pair.split()))] = value
+    return table
+
+
+_SONORANTS = ("vowel vowel", "vowel glide", "glide vowel", "glide glide")
+_PULLS = _table(dict.fromkeys(_SONORANTS, 0.5) | {"stop stop": 0.9, "nasal stop": 0.4})  # towards the usual lengths
+_UNMARKED = _table(dict.fromkeys((*_SONORANTS, "stop stop"), 1)) > 0  # no abrupt change marks these
+_FADING = ("vowel pause", "glide pause", "nasal pause", "stop pause", "fricative glide")
+_GRADUAL = _UNMARKED | (_table(dict.fromkeys(_FADING, 1)) > 0)
 
 
 class Refiner:
@@ -59,9 +75,9 @@ class Refiner:
         self._class = np.array([_phone_class(phone, model.phone_set) for phone in (*model.hmms, GARBAGE)])
         stays = ([row[state] for state, row in enumerate(hmm.transitions)] for hmm in model.hmms.values())
         self._length = np.array([*(sum(1 / (1 - min(stay, 0.99)) for stay in own) for own in stays), 1.0])
-        self._offsets = np.zeros((len(CLASSES), len(CLASSES)))
-        for pair, seconds in (model.offsets or USUAL_OFFSETS).items():
-            self._offsets[tuple(map(CLASSES.index, pair.split()))] = seconds
+        columns = [*(hmm.columns for hmm in model.hmms.values()), (model.columns,)]
+        self._columns = np.array([np.resize(own, max(map(len, columns))) for own in columns])
+        self._offsets = _table(model.offsets or USUAL_OFFSETS)
 
     def __call__(self, heard: Heard, decoded: Decoded) -> Times:
         """The time in seconds of each of `decoded.edges`."""
@@ -71,16 +87,21 @@ class Refiner:
             return times
         classes, closures = self.classes(decoded)
         left, right, frames = classes[:-1], classes[1:], decoded.edges[1:-1]
-        sonorants = (left <= _GLIDE) & (right <= _GLIDE)
-        twins = ((phone[:-1] == phone[1:]) & (left < _PAUSE)) | ((left == _STOP) & (right == _STOP))
-        pull = np.where(twins, _PULL_TWINS, sonorants * _PULL_SONORANTS) * ~closures[:-1]
+        twins = (phone[:-1] == phone[1:]) & (left < _PAUSE)
+        pull = np.where(twins, _TWINS_PULL, _PULLS[left, right]) * ~closures[:-1]
+        gradual = _GRADUAL[left, right] & ~twins
 
-        shifts = _crossings(heard.scores, decoded)
-        abrupt = pull == 0
+        shifts = _crossings(heard.scores, frames, self._columns[phone])
+        abrupt = ~(twins | _UNMARKED[left, right])
         shifts[abrupt] = _steepest(heard.bank, frames[abrupt], shifts[abrupt])
         times[1:-1] += shifts * step
         share = self._length[phone[:-1]] / (self._length[phone[:-1]] + self._length[phone[1:]])
-        times[1:-1] += pull * (times[:-2] + share * (times[2:] - times[:-2]) - times[1:-1]) + self._offsets[left, right]
+        usual = times[:-2] + share * (times[2:] - times[:-2])
+        times[1:-1] += _LONGEST_PULL * np.tanh(pull * (usual - times[1:-1]) / _LONGEST_PULL)
+        times[1:-1][gradual] += _HALFWAY_PULL * (
+            _halfway(heard.bank, times / step, gradual) * step - times[1:-1][gradual]
+        )
+        times[1:-1] += self._offsets[left, right]
         times = _in_order(times)
         times[1:][closures] = times[:-1][closures]
         return times
@@ -120,12 +141,11 @@ def _phone_class(phone: str, phone_set: str | None) -> int:
     return CLASSES.index(manner) if manner in CLASSES else _OTHER
 
 
-def _crossings(scores: Floats, decoded: Decoded) -> Times:
-    """In frames from each inner edge: where the state on its left gives way to the one on its right."""
-    frames = decoded.edges[1:-1, None]
-    near = frames + np.array([-1, 0])
-    lead = scores[near, decoded.columns[frames - 1]] - scores[near, decoded.columns[frames]]
-    return np.tanh(lead.astype(float) / (2 * _SOFTNESS)).sum(axis=1) / 2
+def _crossings(scores: Floats, frames: Ints, columns: Ints) -> Times:
+    """In frames from each inner edge: where the phone on its left gives way. `columns` is [phone, state]."""
+    near = np.clip(frames + np.arange(-_CROSSING, _CROSSING)[:, None], 0, len(scores) - 1) * scores.shape[1]
+    left, right = (scores.take(near + own.T[:, None]).max(axis=0) for own in (columns[:-1], columns[1:]))
+    return np.tanh((left - right).astype(float) / (2 * _SOFTNESS)).sum(axis=0) / 2
 
 
 def _steepest(bank: Floats, frames: Ints, expected: Times) -> Times:
@@ -135,6 +155,19 @@ def _steepest(bank: Floats, frames: Ints, expected: Times) -> Times:
     slopes = np.einsum("btc,bc->bt", near, change) @ _slope_weights()
     weights = (np.maximum(slopes, 1e-6) * np.exp(-0.5 * ((_GRID - expected[:, None]) / _SPREAD) ** 2)) ** _SHARPNESS
     return (weights * _GRID).sum(axis=1) / weights.sum(axis=1)
+
+
+def _halfway(bank: Floats, edges: Times, wanted: NDArray[np.bool_]) -> Times:
+    """For the wanted inner edges, the frame at which the spectrum is halfway from one phone's middle to the next's."""
+    middles, inner = (edges[:-1] + edges[1:]) / 2, edges[1:-1][wanted]
+    first = np.maximum(middles[:-1][wanted], inner - _FURTHEST_MIDDLE)
+    span = np.minimum(middles[1:][wanted], inner + _FURTHEST_MIDDLE) - first
+    frames, part = np.divmod(first[:, None] + span[:, None] * np.linspace(0, 1, 8) - 0.5, 1)
+    early, late = (bank.take(frames.astype(int) + lag, axis=0, mode="clip") for lag in (0, 1))
+    path = early + (late - early) * part[:, :, None].astype(np.float32)
+    progress = np.einsum("btc,bc->bt", path, path[:, -1] - path[:, 0])
+    progress = np.clip((progress - progress[:, :1]) / (progress[:, -1:] - progress[:, :1] + 1e-6), 0, 1)
+    return first + span * (1 - (progress.sum(axis=1) - 0.5) / 7)
 
 
 @cache

@@ -19,8 +19,9 @@ class Costs(NamedTuple):
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
-FORGIVING = Costs(60.0, 90.0, 20.0, 4.0)
+FORGIVING = Costs(30.0, 60.0, 15.0, 3.0)
 
+_GAUSSIAN_SCALE = 1.8  # their log-likelihoods spread further than a network's
 _LATER_READING = 1.0
 
 
@@ -31,13 +32,15 @@ class Phones(NamedTuple):
     silence: int
     garbage: int
     short_pause: int = -1  # if the model has one
+    cost_scale: float = 1.0
 
     @classmethod
     def of(cls, model: Model) -> "Phones":
         # Garbage has no preferred length, so it pays nothing to stay or to leave.
         garbage = Hmm((model.columns,), ((1.0, 1.0),))
         index = {phone: at for at, phone in enumerate(model.hmms)}
-        return cls(Topology([*model.hmms.values(), garbage]), index[SILENCE], len(index), index.get(SHORT_PAUSE, -1))
+        topology, scale = Topology([*model.hmms.values(), garbage]), 1.0 if model.network else _GAUSSIAN_SCALE
+        return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), scale)
 
 
 class ScriptGraph(NamedTuple):
@@ -50,11 +53,12 @@ class ScriptGraph(NamedTuple):
 def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool = False) -> ScriptGraph:
     """Junction i lies before token i. With `open_end`, the audio may stop before the script does."""
     count = len(script.tokens)
+    costs = Costs(*(min(cost * phones.cost_scale, -NEVER) for cost in costs))
     silence, garbage = (phones.silence,), (phones.garbage,)
     chains = [Chain(at, at, -costs.pause if 0 < at < count else 0.0, silence) for at in range(count + 1)]
     if phones.short_pause >= 0:
         chains += [Chain(at, at, -costs.pause, (phones.short_pause,)) for at in range(1, count)]
-    if costs != FAITHFUL:
+    if costs.garbage < -NEVER:
         chains += [Chain(at, at, -costs.garbage, garbage) for at in range(count + 1)]
     tokens: list[int] = [-1] * len(chains)
     variants: list[Variant | None] = [None] * len(chains)
@@ -77,7 +81,7 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
     start[0] = 0
     end[0 if open_end else count : count + 1] = 0
     skip[1 : count + 1] = -costs.next_skip
-    opening = 0.0 if costs == FAITHFUL else costs.next_skip - costs.first_skip
+    opening = costs.next_skip - costs.first_skip
     return ScriptGraph(*phones.topology.graph(chains, start, end, skip, opening), tokens, variants)
 
 

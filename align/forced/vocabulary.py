@@ -12,6 +12,8 @@ from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
 from lexicon.text.tokens import Kind, Token, tokenise
 from phonesets.errors import LexalignError
 
+_CAUTION = 0.02  # noise hides a weak sound as well as a speaker can, so dropping one needs evidence
+
 
 class Variant(NamedTuple):
     phones: tuple[int, ...]  # into `Vocabulary.phones`
@@ -74,7 +76,7 @@ class Vocabulary:
             for rule, at in omissions(own.phones):
                 if share := self._reductions.get(rule):
                     phones, stress = (values[:at] + values[at + 1 :] for values in (own.phones, own.stress))
-                    shorter = Pronunciation(phones, stress, own.probability * share / (1 - share))  # type: ignore[arg-type]
+                    shorter = Pronunciation(phones, stress, own.probability * _CAUTION * share / (1 - share))  # type: ignore[arg-type]
                     yield self._variant(shorter)._replace(reduction=rule)
 
     def _variant(self, pronunciation: Pronunciation, key: str = "") -> Variant:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from align.search.graph import NEVER, Floats, Graph, Ints
@@ -10,7 +11,8 @@ from align.search.graph import NEVER, Floats, Graph, Ints
 CHUNK = 128  # frames to a call of the scan
 LANES = 8  # graphs to a batch
 _BLOCK = 16
-_BATCH_STATES = 4096  # a full batch still fits the processor's cache
+_CPU_STATES, _GPU_STATES = 4096, 32768  # in a batch: a CPU wants it in its cache, and a GPU wants every lane full
+_LOOK_AHEAD = 100
 _STATES_PER_JUNCTION = 16
 
 
@@ -31,8 +33,8 @@ class Packed(NamedTuple):
     stay: Floats
     source: Ints
     enter: Floats
-    inputs: Ints  # [arc, junction]: the states that lead into each junction
-    weights: Floats
+    inputs: Ints  # the states that lead into each junction, flat, or XLA copies them on every frame
+    weights: Floats  # [arc, junction]
     skips: Skips
     length: Ints  # by junction: the frames in its lane
 
@@ -47,17 +49,17 @@ class Batch(NamedTuple):
 
 
 def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch]:
-    """Pack graphs of like length together."""
-    members: list[int] = []
-    states = junctions = 0
-    for index in sorted(range(len(graphs)), key=lambda i: -len(scores[i])):
-        states += len(graphs[index].column)
-        junctions += len(graphs[index].start)
-        if members and (len(members) == LANES or max(states, junctions * _STATES_PER_JUNCTION) > _BATCH_STATES):
-            yield _pack(members, scores, graphs)
-            members, states, junctions = [], len(graphs[index].column), len(graphs[index].start)
-        members.append(index)
-    if members:
+    """Pack graphs of like length together, and fill the room that is left with shorter ones."""
+    sizes = [max(len(graph.column), len(graph.start) * _STATES_PER_JUNCTION) for graph in graphs]
+    waiting = sorted(range(len(graphs)), key=lambda index: len(scores[index]))
+    capacity = _CPU_STATES if jax.default_backend() == "cpu" else _GPU_STATES
+    while waiting:
+        members = [waiting.pop()]
+        room = capacity - sizes[members[0]]
+        for at in range(len(waiting) - 1, max(-1, len(waiting) - _LOOK_AHEAD), -1):
+            if len(members) < LANES and sizes[waiting[at]] <= room:
+                room -= sizes[waiting[at]]
+                members.append(waiting.pop(at))
         yield _pack(members, scores, graphs)
 
 
@@ -91,7 +93,7 @@ def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence
     first_state = np.cumsum([0, *(len(g.column) for g in graphs)], dtype=np.int32)
     first_junction = np.cumsum([0, *(len(g.start) for g in graphs)], dtype=np.int32)
     placed = list(zip(graphs, first_state, first_junction, strict=False))
-    states = _bucket(max(first_state[-1], min(first_junction[-1] * _STATES_PER_JUNCTION, _BATCH_STATES)), 1024)
+    states = _bucket(max(first_state[-1], min(first_junction[-1] * _STATES_PER_JUNCTION, _CPU_STATES)), 1024)
     junctions = _bucket(first_junction[-1], states // _STATES_PER_JUNCTION)
 
     arc_junction = np.concatenate([g.arc_junction + j for g, _, j in placed])
@@ -116,7 +118,7 @@ def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence
         _padded([g.stay for g in graphs], states, 0),
         _padded(sources, states, 0, np.int32),
         _padded([g.enter for g in graphs], states, NEVER),
-        inputs,
+        inputs.ravel(),
         weights,
         _skips(skip, _padded([np.repeat([g.skip_opening for g in graphs], counts)], junctions, 0)),
         _padded([np.repeat([len(own) for own in scores], counts)], junctions, 0, np.int32),

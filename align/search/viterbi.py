@@ -1,6 +1,7 @@
 """The best path through each of many graphs. It takes scores, knows no model, and prunes nothing."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 from align.search.graph import NEVER, Floats, Graph, Ints
 from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, batches
+
+# A library call for each small maximum costs more than the maximum does; and no score is NaN.
+_SMALL_ARRAYS = {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_enable_fast_min_max": True}
 
 
 class Total(NamedTuple):
@@ -54,8 +58,7 @@ def best_paths(scores: Sequence[Floats], graphs: Sequence[Graph]) -> list[Route 
 
 
 def _search(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> list[Route | None]:
-    packed = jax.device_put(batch.packed)
-    front, trail = _begin(packed, batch.start), []
+    (packed, front), trail = _begin(batch.packed, batch.start), []
     for chunk in batch.scores:
         front, pointers = _forward(packed, front, chunk)
         trail.append(pointers)
@@ -101,10 +104,10 @@ def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[F
     entering = _take(jnp.concatenate([front.states, front.junctions]), packed.source) + packed.enter
     states = total.pair(staying, entering) + _take(frame, packed.column)
 
-    arrivals = _take(states, packed.inputs) + packed.weights
+    arrivals = _take(states, packed.inputs).reshape(packed.weights.shape) + packed.weights
     direct = total.along(arrivals, 0)
     junctions = total.pair(direct, _skipped(packed.skips, direct, total))
-    origin = jnp.where(arrivals == direct, packed.inputs, 0).max(axis=0)
+    origin = jnp.where(arrivals == direct, packed.inputs.reshape(arrivals.shape), 0).max(axis=0)
 
     time = front.time + 1
     final = jnp.where(time == packed.length, junctions, front.final)
@@ -113,14 +116,14 @@ def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[F
     )
 
 
-@jax.jit
+@partial(jax.jit, compiler_options=_SMALL_ARRAYS)
 def _forward(packed: Packed, front: Front, scores: Array) -> tuple[Front, Pointers]:
     return lax.scan(lambda front, frame: advance(packed, front, frame, BEST), front, scores)
 
 
 @jax.jit
-def _begin(packed: Packed, start: Array) -> Front:
-    return begin(packed, start, BEST)
+def _begin(packed: Packed, start: Array) -> tuple[Packed, Front]:
+    return packed, begin(packed, start, BEST)  # a cheaper way onto the device than `device_put`
 
 
 @jax.jit

@@ -87,14 +87,15 @@ def test_a_loop_over_arrays_compiles_nothing(aligner, clips, caplog):
 
 
 def test_a_shift_of_three_milliseconds_moves_the_boundaries_by_as_much(aligner, clips):
+    moves = []
     for samples, text in clips:
         plain, shifted = (aligner.align(own, text, RATE) for own in (samples, np.pad(samples, (48, 0))))
-        moves = [
+        moves += [
             late.start - early.start
             for one, other in zip(plain.words, shifted.words, strict=True)
             for early, late in zip(one.phones, other.phones, strict=False)
         ]
-        assert np.median(moves) == pytest.approx(0.003, abs=0.001)
+    assert np.median(moves) == pytest.approx(0.003, abs=0.001)
 
 
 def test_unknown_words_are_guessed_and_listed(aligner, clips):

@@ -54,8 +54,12 @@ def _varied(
     speech = example.samples if speed == 1 else soxr.resample(example.samples, rate * speed, rate, "MQ")
     lead, tail = (random.integers(rate if random.random() < 0.1 else features.hop) for _ in range(2))
     samples = degrade(np.pad(speech, (lead, tail)))
-    if random.random() < 0.015:
-        bank = filterbank(degrade.noise(len(samples)), features)
+    if random.random() < 0.12:  # music or noise before or after, which also upsets the normalisation
+        other = degrade.interlude(random.integers(rate, 6 * rate)) * speech.std() * 10 ** random.uniform(-0.7, 0.4)
+        first = random.random() < 0.5
+        samples, lead = np.concatenate([other, samples] if first else [samples, other]), lead + first * len(other)
+    elif random.random() < 0.03:
+        bank = filterbank(degrade.interlude(len(samples)), features)
         return bank, np.full(len(bank), silence, np.int32)
     bank = filterbank(samples, features)
     centres = (np.arange(len(bank)) + 0.5) * features.hop - lead

@@ -19,6 +19,7 @@ class Degrader:
         self._rate, self._random, self._length = rate, random, _NOISE_SECONDS * rate
         self._speech = np.concatenate([_unit(samples) for samples in speech[:60]])
         kinds = [self._babble, self._babble, self._hiss, self._hiss, self._clatter, self._chords]
+        self._music = [self._coloured(self._chords(), 4) for _ in range(_NOISES // 3)]
         self._noises = []
         for _ in range(_NOISES):
             parts = (
@@ -32,12 +33,18 @@ class Degrader:
         if random.random() < 0.15:
             samples = _unit(self._in_room(samples)) * level
         if random.random() < 0.55:
-            samples = samples + self.noise(len(samples)) * level * 10 ** (-random.uniform(2, 24) / 20)
+            samples = samples + self._noise(len(samples)) * level * 10 ** (-random.uniform(2, 24) / 20)
         if random.random() < 0.2:
             samples = self._by_telephone(samples)
         return samples
 
-    def noise(self, length: int) -> Floats:
+    def interlude(self, length: int) -> Floats:
+        """Something other than speech."""
+        if self._random.random() < 0.4:
+            return self._noise(length)
+        return _unit(self._stretch(self._music[self._random.integers(len(self._music))], length))
+
+    def _noise(self, length: int) -> Floats:
         return _unit(self._stretch(self._noises[self._random.integers(_NOISES)], length))
 
     def _stretch(self, source: Floats, length: int) -> Floats:
@@ -71,10 +78,10 @@ class Degrader:
 
     def _chords(self) -> Floats:
         random, result = self._random, np.zeros(self._length, np.float32)
-        for _ in range(random.integers(40, 160)):
-            time = np.arange(int(self._rate * random.uniform(0.15, 1.5)), dtype=np.float32) / self._rate
+        for _ in range(random.integers(60, 200)):
+            time = np.arange(int(self._rate * random.uniform(0.12, 1.0)), dtype=np.float32) / self._rate
             pitch, dullness = 55 * 2 ** (random.integers(50) / 12), random.uniform(0.5, 2)
-            partials = np.arange(1, min(10, self._rate / 2 / pitch), dtype=np.float32)
+            partials = np.arange(1, min(random.integers(4, 50), self._rate / 2 / pitch), dtype=np.float32)
             note = partials**-dullness @ np.sin(np.outer(np.float32(2 * np.pi * pitch) * partials, time))
             at = random.integers(self._length - len(time))
             result[at : at + len(time)] += note * np.exp(-random.uniform(0, 5) * time)

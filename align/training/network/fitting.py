@@ -12,11 +12,11 @@ import numpy as np
 import optax
 from jax import Array
 
+from align.acoustics.features import filterbank
 from align.acoustics.model import SILENCE, Model
 from align.acoustics.network import DILATIONS, FIRST_TAPS, Network, logits
 from align.forced.hearing import Clip
 from align.forced.reductions import RULES
-from align.forced.refinement import NO_OFFSETS
 from align.runtime import Workers, ahead
 from align.training.network.batches import epoch
 from align.training.network.targets import Shard, label_shard
@@ -25,10 +25,10 @@ from lexicon.entries import Lexicon
 from phonesets.errors import LexalignError
 from phonesets.files import replacing
 
-EPOCHS = 16
+EPOCHS = 8
 _UNITS = 128
 _SHARD_SECONDS = 400
-_LEAST_SHARE, _MOST_REPEATS = 0.08, 5  # a rare accent is repeated to make up this share
+_LEAST_SHARE, _MOST_REPEATS = 0.17, 8  # a rare accent is repeated to make up this share
 _LEARNING_RATE = 6e-3
 _PRIOR_WEIGHT = 0.8
 
@@ -65,7 +65,7 @@ def train_network(
     }
     paths = [shard.path for shard in shards for _ in range(repeats[shard.accent])]
     network = _fitted(model, paths, epochs, folder / "checkpoint.npz", log)
-    return replace(model, network=network, reductions=reductions, offsets=NO_OFFSETS)
+    return replace(model, network=network, reductions=reductions)
 
 
 def _divided(examples: Sequence[tuple[Clip, str]]) -> Iterator[tuple[list[Clip], str]]:
@@ -80,7 +80,7 @@ def _divided(examples: Sequence[tuple[Clip, str]]) -> Iterator[tuple[list[Clip],
 
 def _fitted(model: Model, paths: list[Path], epochs: int, checkpoint: Path, log: Callable[[str], None]) -> Network:
     silences = list(model.hmms[SILENCE].columns)
-    network = _initial(model.features.statics if model.features.kind else model.features.channels, model.columns)
+    network = _initial(filterbank(np.zeros(model.features.rate, np.float32), model.features).shape[1], model.columns)
     state: Any = (network, _OPTIMISER.init(network), np.zeros(model.columns), 0)
     if checkpoint.exists():
         with np.load(checkpoint) as stored:
