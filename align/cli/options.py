@@ -1,7 +1,8 @@
 """Arguments and displays that several commands share."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -11,9 +12,11 @@ import typer
 from phonesets.errors import LexalignError, UsageError
 
 Corpus = Annotated[Path, typer.Argument(help="A folder of audio with transcripts, one audio file, or a manifest.")]
+Untranscribed = Annotated[Path, typer.Argument(help="A folder of audio, one audio file, or a manifest.")]
 Model = Annotated[Path | None, typer.Option(help="A model file. Default: the built-in English one.")]
 Lexicons = Annotated[list[Path] | None, typer.Option("--lexicon", help="A dictionary; the first that has a word wins.")]
 Accent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in dictionary; auto chooses by speaker.")]
+AnyAccent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in dictionary; auto allows both.")]
 Keywords = Annotated[Path | None, typer.Option(metavar="LIST", help="Give these words their own phone labels.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
@@ -43,3 +46,16 @@ def read_keyword_list(path: Path | None) -> tuple[str, ...]:
         return read_keywords(path)
     except LexalignError as error:
         raise UsageError(*error.args) from None
+
+
+def use_one_thread() -> None:
+    """Call it before NumPy loads, where the work is shared out among processes."""
+    from align.runtime import ONE_THREAD
+
+    os.environ.update(ONE_THREAD | dict(os.environ))
+
+
+def finish(notes: Iterable[str], failures: Collection[LexalignError]) -> None:
+    for message in (*notes, *failures):
+        typer.echo(f"lexalign: {message}", err=True)
+    raise typer.Exit(1 if failures else 0)

@@ -1,0 +1,93 @@
+"""Listening to every recording of a corpus, with or without transcripts."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import Generic, TypeVar
+
+from align.applications.listening.listener import Listener, Span
+from align.corpus.discovery import find_recordings
+from align.corpus.recordings import Recording, Utterance
+from align.forced.hearing import Clip
+from align.runs.tasks import divide, weight
+from align.runtime import workers
+from phonesets.errors import LexalignError
+
+Item = TypeVar("Item")
+Progress = Callable[[int, int], None]
+
+_WORTH_PROCESSES = 40_000_000  # bytes of WAV: starting workers takes longer than listening to less
+_WHOLE = Utterance("", "")
+
+
+@dataclass(frozen=True)
+class Findings(Generic[Item]):
+    """By recording, in order. A recording's name is its path in the corpus, without a suffix."""
+
+    found: dict[str, list[Item]]
+    durations: dict[str, float]
+    failures: dict[str, LexalignError]
+
+    def ids(self) -> dict[str, str]:
+        """What CTM and RTTM call each recording: its stem or, where that would not tell it apart, its name."""
+        stems = {name: name.rpartition("/")[2] for name in [*self.found, *self.failures]}
+        counts = Counter(stem.lower() for stem in stems.values())
+        return {name: "_".join((stem if counts[stem.lower()] == 1 else name).split()) for name, stem in stems.items()}
+
+    def as_ctm(self, fields: Callable[[Item], tuple[str, float, float, float]]) -> str:
+        """`fields` gives an item's word, start, end and score."""
+        ids = self.ids()
+        return "".join(
+            f"{ids[name]} 1 {start:.3f} {end - start:.3f} {word} {score:.3f}\n"
+            for name in sorted(self.found, key=ids.__getitem__)
+            for word, start, end, score in map(fields, self.found[name])
+        )
+
+
+def listen_to_corpus(
+    listener: Listener,
+    interpret: Callable[[list[Span]], list[Item]],
+    corpus: str | PathLike[str],
+    jobs: int | None,
+    progress: Progress | None,
+) -> Findings[Item]:
+    recordings = [own._replace(utterances=(_WHOLE,)) for own in find_recordings(corpus) if not _is_lone_text(own)]
+    groups = divide(recordings)
+    results: dict[PurePosixPath, tuple[list[Item], float] | LexalignError] = {}
+    with workers(len(groups) if sum(map(weight, recordings)) >= _WORTH_PROCESSES else 1, jobs) as pool:
+        tasks = [[recording.audio for recording in group] for group in groups]
+        for group, heard in zip(groups, pool.map(partial(_listen, listener), tasks), strict=True):
+            for recording, own in zip(group, heard, strict=True):
+                results[recording.name] = own if isinstance(own, LexalignError) else (interpret(own[0]), own[1])
+            if progress:
+                progress(len(results), len(recordings))
+    findings: Findings[Item] = Findings({}, {}, {})
+    for recording in recordings:
+        name, result = str(recording.name), results[recording.name]
+        if isinstance(result, LexalignError):
+            findings.failures[name] = LexalignError(result.message, result.path or recording.audio)
+        else:
+            findings.found[name], findings.durations[name] = result
+    return findings
+
+
+def _is_lone_text(recording: Recording) -> bool:
+    """A transcript with no audio beside it is no loss here, unlike a manifest's missing file."""
+    text = recording.transcript
+    return text is not None and text.with_suffix(".wav") == recording.audio and not recording.audio.exists()
+
+
+def _listen(listener: Listener, files: Sequence[Path]) -> list[tuple[list[Span], float] | LexalignError]:
+    clips: dict[Clip, Path] = {}
+    results: dict[Path, tuple[list[Span], float] | LexalignError] = {}
+    for file in files:
+        try:
+            clips[Clip.of(file, _WHOLE)] = file
+        except LexalignError as error:
+            results[file] = error
+    for clip, heard in listener.listen_to_clips(list(clips)).items():
+        results[clips[clip]] = heard if isinstance(heard, LexalignError) else (heard, clip.end)
+    return [results[file] for file in files]

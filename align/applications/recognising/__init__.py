@@ -1,0 +1,1 @@
+"""Recognising speech over a word loop or a small grammar."""

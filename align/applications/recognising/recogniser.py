@@ -1,0 +1,102 @@
+"""The sentence of a grammar that fits some audio best."""
+
+from collections import Counter
+from collections.abc import Iterable
+from math import log
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+
+from align.acoustics import BUILT_IN
+from align.acoustics.model import Model
+from align.acoustics.model_file import load_model
+from align.acoustics.scoring import GAUSSIAN_MARGIN, NETWORK_MARGIN
+from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
+from align.applications.listening.listener import Audio, Listener, Span
+from align.applications.listening.loops import make_loop
+from align.applications.listening.words import PAUSES, Pronunciations
+from align.applications.recognising.grammar import MAX_ARCS, Grammar, word_loop
+from align.forced.confidence import phone_confidence
+from align.forced.dictionaries import LexiconSource
+from align.forced.script_graph import Phones
+from align.search.graph import Chain
+from phonesets.errors import UsageError
+
+NETWORK_PENALTY, GAUSSIAN_PENALTY = 15.0, 30.0
+
+
+class Recognised(NamedTuple):
+    word: str
+    start: float
+    end: float
+    confidence: float
+
+
+class Recogniser:
+    """Make one and keep it: it holds the model and the graph.
+
+    `words` is a `Grammar`, or the words of a loop. By default they are those of `lexicons`, or of a whole-word model.
+    `penalty` is the cost of each word in log-likelihood: more gives fewer insertions and more deletions.
+    """
+
+    def __init__(
+        self,
+        words: Grammar | Iterable[str] | None = None,
+        model: str | PathLike[str] | Model | None = None,
+        *,
+        lexicons: Iterable[LexiconSource] = (),
+        accent: str = "auto",
+        penalty: float | None = None,
+    ) -> None:
+        if isinstance(words, str):
+            raise UsageError("give the words as a list, or a grammar as parse_grammar(text)")
+        model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        pronunciations = Pronunciations(model, lexicons, accent)
+        if words is None:
+            words = [word for lexicon in pronunciations.lexicons for word in lexicon.words]
+            words += [name for name in model.hmms if model.whole_words and not pronunciations.lexicons]
+        arcs, ends = words if isinstance(words, Grammar) else word_loop(words)
+        if not arcs:
+            raise UsageError("there are no words to listen for: give --words, --grammar or --lexicon")
+        if len(arcs) > MAX_ARCS:
+            raise UsageError(f"{len(arcs):,} words are too many for a loop; list those that may be said with --words")
+        penalty = (NETWORK_PENALTY if model.network else GAUSSIAN_PENALTY) if penalty is None else penalty
+        if not abs(penalty) <= 1000:
+            raise UsageError(f"the penalty must be from -1000 to 1000, not {penalty:g}")
+        ways = {word: pronunciations(word) for word in dict.fromkeys(arc.word for arc in arcs)}
+        choices = Counter(arc.origin for arc in arcs)
+        spoken = [
+            (word, Chain(origin, target, weight - penalty - log(choices[origin]), phones))
+            for origin, target, word in arcs
+            for phones, weight in ways[word].items()
+        ]
+        pauses = [
+            Chain(point, point, 0.0, (index,))
+            for point in range(max(arc.target for arc in arcs) + 1)
+            for index, phone in enumerate(model.hmms)
+            if phone in PAUSES
+        ]
+        self._words = [word for word, _ in spoken]
+        self._garbage_score = -(NETWORK_MARGIN if model.network else GAUSSIAN_MARGIN)
+        loop = make_loop(Phones.of(model).topology, [chain for _, chain in spoken] + pauses, [0], ends)
+        self.listener = Listener(model, loop, len(spoken))
+        pronunciations.note_guesses(ways)
+        self.notes = pronunciations.notes
+
+    def recognise(self, audio: Audio, rate: float | None = None) -> list[Recognised]:
+        """In a file, or an array of samples at `rate`, of any length."""
+        return self._named(self.listener.listen(audio, rate))
+
+    def recognise_corpus(
+        self, corpus: str | PathLike[str], *, jobs: int | None = None, progress: Progress | None = None
+    ) -> Findings[Recognised]:
+        return listen_to_corpus(self.listener, self._named, corpus, jobs, progress)
+
+    def _named(self, spans: Iterable[Span]) -> list[Recognised]:
+        return [
+            Recognised(
+                self._words[chain], start, end, float(np.mean(phone_confidence(fits / frames, self._garbage_score)))
+            )
+            for chain, start, end, frames, fits in spans
+        ]

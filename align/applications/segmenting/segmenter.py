@@ -1,0 +1,66 @@
+"""A loop over three mixtures of Gaussians: male speech, female speech and silence."""
+
+from collections.abc import Iterable
+from math import exp
+from os import PathLike
+
+from align.acoustics.model import SILENCE, Model
+from align.acoustics.model_file import load_model
+from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
+from align.applications.listening.listener import Audio, Listener, Span
+from align.applications.listening.loops import make_loop
+from align.applications.segmenting import BUILT_IN, FEMALE, MALE, SPEECH
+from align.labels.tiers import Interval
+from align.search.graph import Chain, Hmm, Topology
+from phonesets.errors import UsageError
+
+MIN_PAUSE = 0.2
+
+# Costs, in log-likelihood.
+_START = 40.0  # of speaking
+_CHANGE = 60.0  # more, if the voice is of the other sex
+_FRAME = 1.0  # of speech, since a frame's window reaches into the speech beside it
+
+
+class Segmenter:
+    """Finds speech. With `sex`, it is labelled male or female. Pauses under `min_pause` seconds count as speech."""
+
+    def __init__(
+        self, model: str | PathLike[str] | Model | None = None, *, sex: bool = False, min_pause: float = MIN_PAUSE
+    ) -> None:
+        model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        if not {MALE, FEMALE} <= model.hmms.keys():
+            raise UsageError(f"a model for segmenting has the classes {MALE}, {FEMALE} and {SILENCE}, not phones")
+        # Point 0 follows a male voice and point 1 a female one, so the sex is remembered through a pause.
+        chains = [
+            Chain(origin, voice, -_START - _CHANGE * (origin != voice), (voice,))
+            for origin in (0, 1)
+            for voice in (0, 1)
+        ]
+        self._labels = [(MALE, FEMALE)[chain.target] if sex else SPEECH for chain in chains]
+        pauses = [Chain(point, point, 0.0, (2,)) for point in (0, 1)]
+        topology = Topology([_costlier(model.hmms[MALE]), _costlier(model.hmms[FEMALE]), model.hmms[SILENCE]])
+        self.listener = Listener(model, make_loop(topology, chains + pauses, [0, 1], [0, 1]), len(chains))
+        self._min_pause = min_pause
+
+    def segment(self, audio: Audio, rate: float | None = None) -> list[Interval]:
+        """The speech in a file, or an array of samples at `rate`, of any length."""
+        return self._joined(self.listener.listen(audio, rate))
+
+    def segment_corpus(
+        self, corpus: str | PathLike[str], *, jobs: int | None = None, progress: Progress | None = None
+    ) -> Findings[Interval]:
+        return listen_to_corpus(self.listener, self._joined, corpus, jobs, progress)
+
+    def _joined(self, spans: Iterable[Span]) -> list[Interval]:
+        segments: list[Interval] = []
+        for span in spans:
+            label, start = self._labels[span.chain], span.start
+            if segments and start - segments[-1].end < max(self._min_pause - 1e-6, 1e-6):
+                start = segments.pop().start if segments[-1].label == label else segments[-1].end
+            segments.append(Interval(label, start, span.end))
+        return segments
+
+
+def _costlier(hmm: Hmm) -> Hmm:
+    return hmm._replace(transitions=tuple(tuple(move * exp(-_FRAME) for move in row) for row in hmm.transitions))

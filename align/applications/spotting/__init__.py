@@ -1,0 +1,1 @@
+"""Finding keywords in audio that has no transcript."""

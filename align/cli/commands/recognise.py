@@ -1,0 +1,49 @@
+"""`lexalign recognise`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from align.cli import options
+
+app = typer.Typer()
+
+_LINES = {"text": "{id} {words}", "trn": "{words} ({id})"}
+
+
+@app.command()
+def recognise(
+    corpus: options.Untranscribed,
+    words: Annotated[Path | None, typer.Option(metavar="LIST", help="The words of a loop, one a line.")] = None,
+    grammar: Annotated[Path | None, typer.Option(help="A grammar in HTK's notation.")] = None,
+    layout: Annotated[str, typer.Option("--format", metavar="text|trn|ctm", help="Only ctm has times.")] = "text",
+    penalty: Annotated[
+        float | None, typer.Option(help="The cost of each word: more gives fewer insertions. Default: by the model.")
+    ] = None,
+    model: options.Model = None,
+    lexicons: options.Lexicons = None,
+    accent: options.AnyAccent = "auto",
+    jobs: options.Jobs = None,
+) -> None:
+    """Recognise speech over a word loop or a small grammar."""
+    options.use_one_thread()
+    from align.applications.recognising.grammar import read_grammar
+    from align.applications.recognising.recogniser import Recogniser
+    from phonesets.errors import UsageError
+
+    if words and grammar:
+        raise UsageError("give --words or --grammar, not both")
+    if (layout := layout.lower()) not in (*_LINES, "ctm"):
+        raise UsageError(f"unknown format {layout!r}; choose text, trn or ctm")
+    allowed = read_grammar(grammar) if grammar else options.read_keyword_list(words) or None
+    recogniser = Recogniser(allowed, model, lexicons=lexicons or (), accent=accent, penalty=penalty)
+    with options.progress_bar("Recognising") as progress:
+        findings = recogniser.recognise_corpus(corpus, jobs=jobs, progress=progress)
+    if layout == "ctm":
+        print(findings.as_ctm(lambda word: word), end="")
+    else:
+        ids = findings.ids()
+        for name, found in findings.found.items():
+            print(_LINES[layout].format(id=ids[name], words=" ".join(own.word for own in found)).strip())
+    options.finish(recogniser.notes, findings.failures.values())

@@ -1,0 +1,54 @@
+"""`lexalign segment`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from align.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def segment(
+    corpus: options.Untranscribed,
+    sex: Annotated[bool, typer.Option("--sex", help="Label speech as male or female.")] = False,
+    out: Annotated[Path | None, typer.Option(help="Write TextGrids in this folder, instead of RTTM.")] = None,
+    min_pause: Annotated[float, typer.Option(min=0, help="Seconds: a shorter pause counts as speech.")] = 0.2,
+    reference: Annotated[
+        Path | None, typer.Option(help="RTTM or timed labels: print missed and false speech instead of RTTM.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="With --reference, print the figures as JSON.")] = False,
+    model: Annotated[Path | None, typer.Option(help="A model of male, female and sil. Default: built in.")] = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Find the speech in audio that has no transcript, and print RTTM."""
+    options.use_one_thread()
+    from align.analysis.columns import format_figures
+    from align.applications.segmenting.errors import SegmentErrors, read_speech, score_segments, total
+    from align.applications.segmenting.output import as_rttm, write_textgrids
+    from align.applications.segmenting.segmenter import Segmenter
+    from phonesets.errors import UsageError
+
+    def figures(errors: SegmentErrors) -> dict[str, float]:
+        shown = errors._asdict() | errors.percentages()
+        return {name: value for name, value in shown.items() if sex or "sex" not in name}
+
+    if as_json and not reference:
+        raise UsageError("--json prints the figures of --reference, so it needs one")
+    if out and out.exists() and not out.is_dir():
+        raise UsageError("--out must be a folder", out)
+    segmenter, speech = Segmenter(model, sex=sex, min_pause=min_pause), read_speech(reference) if reference else None
+    with options.progress_bar("Segmenting") as progress:
+        findings = segmenter.segment_corpus(corpus, jobs=jobs, progress=progress)
+    failures = [*findings.failures.values(), *(write_textgrids(findings, out) if out else ())]
+    if speech:
+        errors = score_segments(speech, findings.found)
+        rows, overall = {name: figures(own) for name, own in errors.items()}, figures(total(errors.values()))
+        table = format_figures("recording", rows | {"(total)": overall}, 2)
+        print(json.dumps({"total": overall, "recordings": rows}) if as_json else table)
+    elif not out:
+        print(as_rttm(findings), end="")
+    options.finish((), failures)

@@ -1,0 +1,56 @@
+"""`lexalign spot`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from align.cli import options
+
+app = typer.Typer()
+
+
+@app.command()
+def spot(
+    corpus: options.Untranscribed,
+    keywords: Annotated[Path, typer.Option(metavar="LIST", help="The words or phrases to find, one a line.")],
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The lowest score to report. Default: 0.1.")
+    ] = None,
+    forms: Annotated[bool, typer.Option(help="Find inflected forms too.")] = True,
+    reference: Annotated[
+        Path | None, typer.Option(help="Transcripts or timed words: print hits and false alarms instead of CTM.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="With --reference, print the figures as JSON.")] = False,
+    model: options.Model = None,
+    lexicons: options.Lexicons = None,
+    accent: options.AnyAccent = "auto",
+    jobs: options.Jobs = None,
+) -> None:
+    """Find keywords in audio that has no transcript, and print CTM."""
+    options.use_one_thread()
+    from align.analysis.columns import format_figures
+    from align.applications.spotting.spotter import THRESHOLD, Spotter
+    from phonesets.errors import UsageError
+
+    if as_json and not reference:
+        raise UsageError("--json prints the figures of --reference, so it needs one")
+    threshold = THRESHOLD if threshold is None else threshold
+    spotter = Spotter(options.read_keyword_list(keywords), model, lexicons=lexicons or (), accent=accent, forms=forms)
+    if reference:
+        from align.applications.spotting.merit import read_references, score_hits
+
+        references = read_references(reference)
+    with options.progress_bar("Spotting") as progress:
+        findings = spotter.spot_corpus(corpus, threshold=0 if reference else threshold, jobs=jobs, progress=progress)
+    if reference:
+        overall, by_keyword = score_hits(findings, references, spotter.keyword_of, threshold)
+        rows = {keyword: own._asdict() for keyword, own in by_keyword.items()}
+        if as_json:
+            print(json.dumps({"total": overall._asdict(), "keywords": rows}))
+        else:
+            print(format_figures("keyword", rows | {"(total)": overall._asdict()}))
+    else:
+        print(findings.as_ctm(lambda hit: hit[1:]), end="")
+    options.finish(spotter.notes, findings.failures.values())
