@@ -1,0 +1,16 @@
+from .build.builder import build_lexicon as build_lexicon
+from .build.comparing import diff_lexicons as diff_lexicons
+from .build.comparing import text_coverage as text_coverage
+from .build.derive import derive as derive
+from .entries import Lexicon as Lexicon
+from .entries import Pronunciation as Pronunciation
+from .entries import word_key as word_key
+from .formats import read_lexicon as read_lexicon
+from .formats import write_lexicon as write_lexicon
+from .g2p import G2P as G2P
+from .g2p import train_g2p as train_g2p
+from .keywords import Labeller as Labeller
+from .keywords import read_keywords as read_keywords
+from .keywords import strip_text as strip_text
+from .keywords.listing import label_keywords as label_keywords
+from .pronouncer import Pronouncer as Pronouncer

@@ -1,0 +1,15 @@
+from .detection import identify as identify
+from .errors import LexalignError as LexalignError
+from .inventory import NAMES as NAMES
+from .inventory import PhoneSet as PhoneSet
+from .inventory import load as load
+from .ipa import Features as Features
+from .mapping import convert as convert
+from .mapping import convert_variants as convert_variants
+from .mapping import map_text as map_text
+from .mapping import merges as merges
+from .mapping import nearest as nearest
+from .mapping import relabel as relabel
+from .notation import parse as parse
+from .notation import spell as spell
+from .notation import write as write
