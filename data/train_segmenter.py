@@ -81,7 +81,7 @@ def fit(examples: Sequence[Example]) -> Model:
     hmms = {name: Hmm((at,) * SHORTEST, tuple(map(tuple, moves.tolist()))) for at, name in enumerate(CLASSES)}
     shape = len(CLASSES), 1, FEATURES.width
     model = Model(FEATURES, hmms, Gaussians(*(np.ones(own, np.float32) for own in (shape[:2], shape, shape))))
-    for components in 2 ** np.arange(int(np.log2(COMPONENTS)) + 1):
+    for components in (1 << power for power in range(COMPONENTS.bit_length())):
         chosen = np.arange(0, len(columns), min(8, COMPONENTS // components), dtype=np.int32)
         shares = Shares(chosen, columns[chosen], np.ones(len(chosen), np.float32))
         for _ in range(6):

@@ -52,6 +52,12 @@ def test_the_form_that_was_spoken_is_named(example):
     assert Spotter(["prudent"], forms=False).keyword_of == {"prudent": "prudent"}
 
 
+def test_numbers_and_abbreviations_are_read_as_in_transcripts(example):
+    spotter = Spotter(["Mr. John Dashwood", "$1,200"])
+    assert [hit.form for hit in spotter.spot(example / "reader" / "austen-0870.wav")] == ["mr._john_dashwood"]
+    assert spotter.notes == []
+
+
 def test_silence_holds_no_keyword(spotter):
     assert spotter.spot(np.zeros(32000), 16000) == []
     assert spotter.spot(np.random.default_rng(0).normal(size=32000), 16000) == []

@@ -1,13 +1,14 @@
 """Listening to every recording of a corpus, with or without transcripts."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
+from align.analysis.evaluation import match_names
 from align.applications.listening.listener import Listener, Span
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording, Utterance
@@ -72,6 +73,15 @@ def listen_to_corpus(
         else:
             findings.found[name], findings.durations[name] = result
     return findings
+
+
+def partners(names: Collection[str], references: Collection[str]) -> dict[str, str]:
+    """Each recording's name among the references, where CTM and RTTM have had to replace its spaces."""
+    ours, theirs = ({"_".join(name.split()): name for name in side} for side in (names, references))
+    found = {ours[name]: theirs[other] for name, other in match_names(ours, theirs).items()}
+    if strangers := [name for name in names if name not in found]:
+        raise LexalignError(f"the reference has nothing for the recording {strangers[0]!r}")
+    return found
 
 
 def _is_lone_text(recording: Recording) -> bool:

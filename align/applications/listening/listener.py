@@ -69,10 +69,8 @@ class Listener:
         seconds = 0.0
         for clip in clips:
             try:
-                if clip.end < 0.05:
-                    raise LexalignError("the audio is too short to hold any speech")
                 if clip.end <= _WINDOW * features.step:
-                    short[clip] = np.concatenate(list(clip.blocks(features.rate)))
+                    short[clip] = _whole(clip, features.rate)
                     seconds += clip.end
                 else:
                     stretches = hear_stretches(clip.blocks(features.rate), features, scorer)
@@ -130,6 +128,13 @@ class Listener:
             start, end = (min(round(float(offset + edge) * step, 6), duration) for edge in edges[index : index + 2])
             own = slice(*bounds[index : index + 2])
             yield Span(int(chains[index]), start, end, frames[own], fits[own])
+
+
+def _whole(clip: Clip, rate: int) -> Floats:
+    blocks = list(clip.blocks(rate))
+    if sum(map(len, blocks)) < rate // 20:
+        raise LexalignError("the audio is too short to hold any speech")
+    return np.concatenate(blocks)
 
 
 def _no_way() -> LexalignError:

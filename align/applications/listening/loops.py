@@ -72,4 +72,4 @@ def _with_shared_starts(graph: Graph, places: Places) -> tuple[Graph, Places]:
         enter=graph.enter[kept],
         arc_state=number[graph.arc_state].astype(np.int32),
     )
-    return shared, Places(*(own[kept] for own in places))
+    return shared, Places._make(own[kept] for own in places)

@@ -1,6 +1,6 @@
 """How words that are listened for may be said."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
@@ -8,6 +8,10 @@ from align.forced.vocabulary import Vocabulary
 from phonesets.errors import LexalignError, UsageError
 
 PAUSES = (SILENCE, SHORT_PAUSE)
+_MOST_WAYS = 16
+
+Way = tuple[tuple[int, ...], float]  # the model's phones, and a log probability
+Ways = dict[tuple[int, ...], float]
 
 
 class Pronunciations:
@@ -22,22 +26,42 @@ class Pronunciations:
             raise UsageError(*error.args) from None
         self.pronouncers = list(pronouncers(model, self.lexicons, accent).values())
         self._vocabularies = [Vocabulary(model, pronouncer, keywords=keywords) for pronouncer in self.pronouncers]
-        self.notes = [problem for lexicon in self.lexicons for problem in lexicon.problems]
+        self.guessed: dict[str, None] = {}
 
-    def __call__(self, key: str) -> dict[tuple[int, ...], float]:
-        """The log probability of each sequence of the model's phones."""
-        ways: dict[tuple[int, ...], float] = {}
-        for vocabulary in self._vocabularies:
-            if not vocabulary.pronouncer(key):
-                reason = vocabulary.pronouncer.reason(key)
-                raise UsageError(f"no pronunciation for {key!r} ({reason}); spell it out, or give it in a --lexicon")
-            for variant in vocabulary.variants(key):
-                ways[variant.phones] = max(variant.weight, ways.get(variant.phones, variant.weight))
+    def __call__(self, key: str) -> Ways:
+        ways = _likeliest(way for vocabulary in self._vocabularies for way in self._ways(key, vocabulary))
+        if not ways:
+            reason = self.pronouncers[0].reason(key)
+            raise UsageError(f"no pronunciation for {key!r} ({reason}); spell it out, or give it in a --lexicon")
         return ways
 
-    def note_guesses(self, keys: Iterable[str]) -> None:
-        def is_known(key: str) -> bool:
-            return any(key in pronouncer for pronouncer in self.pronouncers)
+    def _ways(self, key: str, vocabulary: Vocabulary) -> Iterator[Way]:
+        if vocabulary.pronouncer(key) and (key in vocabulary.pronouncer or key.replace("_", "").isalpha()):
+            yield from (variant[:2] for variant in vocabulary.variants(key))
+        if key in vocabulary.pronouncer:
+            return
+        # A phrase, a number or an abbreviation is read as it would be in a transcript.
+        ways: Ways = {(): 0.0}
+        for readings in vocabulary.script(vocabulary.tokens(key.replace("_", " "))).readings:
+            longer: list[Way] = []
+            for reading in readings:
+                own = ways
+                for word in reading:
+                    own = _likeliest((said + v.phones, odds + v.weight) for said, odds in own.items() for v in word)
+                    self.guessed |= dict.fromkeys(variant.unknown for variant in word if variant.unknown)
+                longer += own.items()
+            ways = _likeliest(longer)
+        yield from (way for way in ways.items() if way[0] and len(vocabulary.phones) - 1 not in way[0])
 
-        if guessed := [key for key in keys if not (is_known(key) or all(map(is_known, key.split("_"))))]:
-            self.notes.append(f"in no dictionary, so guessed: {', '.join(guessed)}")
+    @property
+    def notes(self) -> list[str]:
+        guesses = [f"in no dictionary, so guessed: {', '.join(self.guessed)}"] if self.guessed else []
+        return [problem for lexicon in self.lexicons for problem in lexicon.problems] + guesses
+
+
+def _likeliest(ways: Iterable[Way]) -> Ways:
+    best: Ways = {}
+    for phones, weight in sorted(ways, key=lambda way: -way[1]):
+        if len(best) < _MOST_WAYS:
+            best.setdefault(phones, weight)
+    return best

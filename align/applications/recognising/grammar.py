@@ -22,7 +22,7 @@ _MAX_DEPTH = 100
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _MARKS = "()[]{}<>|=;"
 _TOKEN = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*|([][(){}<>|=;]|(?:\\.|[^][(){}<>|=;\s])+)", re.DOTALL)
-_NO_WORD = ("sil", "sp", "silence", "sent-start", "sent-end", "!enter", "!exit", "!null")  # pauses are always allowed
+_NO_WORD = ("sil", "sp", "sent-start", "sent-end", "!enter", "!exit", "!null")  # pauses are always allowed
 _TOO_LARGE = f"the grammar is too large: it may unfold into at most {MAX_ARCS:,} words"
 
 

@@ -81,7 +81,6 @@ class Recogniser:
         self._garbage_score = -(NETWORK_MARGIN if model.network else GAUSSIAN_MARGIN)
         loop = make_loop(Phones.of(model).topology, [chain for _, chain in spoken] + pauses, [0], ends)
         self.listener = Listener(model, loop, len(spoken))
-        pronunciations.note_guesses(ways)
         self.notes = pronunciations.notes
 
     def recognise(self, audio: Audio, rate: float | None = None) -> list[Recognised]:
@@ -96,7 +95,10 @@ class Recogniser:
     def _named(self, spans: Iterable[Span]) -> list[Recognised]:
         return [
             Recognised(
-                self._words[chain], start, end, float(np.mean(phone_confidence(fits / frames, self._garbage_score)))
+                self._words[chain],
+                start,
+                end,
+                float(np.mean(phone_confidence(fits / frames.astype(np.float32), self._garbage_score))),
             )
             for chain, start, end, frames, fits in spans
         ]

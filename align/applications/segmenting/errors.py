@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.analysis.evaluation import match_names
+from align.applications.listening.corpus import partners
 from align.applications.rttm import read_rttm
 from align.applications.segmenting import FEMALE, MALE
 from align.corpus.walking import walk
 from align.labels.htk_labels import SILENCES
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval, Tiers, split_tier_name
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import UsageError
 
 _SEXES = {"male": MALE, "adult_male": MALE, "female": FEMALE, "adult_female": FEMALE}
 _NOT_SPEECH = SILENCES | {"silent", "non-speech", "nonspeech"}
@@ -31,7 +31,7 @@ class SegmentErrors(NamedTuple):
     wrong_sex: float = 0.0
 
     def percentages(self) -> dict[str, float]:
-        missed, false = (100 * time / max(self.speech, 1e-9) if self.speech else 0.0 for time in self[1:3])
+        missed, false = (100 * time / self.speech if self.speech else 0.0 for time in self[1:3])
         shares = {"missed_%": missed, "false_%": false, "error_%": missed + false}
         return shares | {"wrong_sex_%": 100 * self.wrong_sex / (self.sexed or 1)}
 
@@ -60,10 +60,8 @@ def score_segments(
     reference: Mapping[str, Sequence[Interval]], found: Mapping[str, Sequence[Interval]]
 ) -> dict[str, SegmentErrors]:
     """By recording in `found`."""
-    partners = match_names(found, reference)
-    if strangers := [name for name in found if name not in partners]:
-        raise LexalignError(f"the reference has nothing for the recording {strangers[0]!r}")
-    return {name: segment_errors(reference[partners[name]], segments) for name, segments in found.items()}
+    known_as = partners(found, reference)
+    return {name: segment_errors(reference[known_as[name]], segments) for name, segments in found.items()}
 
 
 def segment_errors(reference: Sequence[Interval], found: Sequence[Interval]) -> SegmentErrors:
@@ -87,7 +85,7 @@ def total(errors: Iterable[SegmentErrors]) -> SegmentErrors:
 
 
 def _speech_in(tiers: Tiers) -> list[Interval]:
-    by_kind = defaultdict(list)
+    by_kind = defaultdict[str, list[Interval]](list)
     for name, intervals in tiers.items():
         kind = split_tier_name(name)[1]
         spoken = [own for own in intervals if own.label.lower() not in _NOT_SPEECH]

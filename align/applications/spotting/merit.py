@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.analysis.evaluation import match_names
-from align.applications.listening.corpus import Findings
+from align.applications.listening.corpus import Findings, partners
 from align.applications.spotting.spotter import THRESHOLD, Hit
 from align.applications.word_errors_input import read_utterances
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval, split_tier_name
 from lexicon.entries import word_key
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import UsageError
 
 References = Mapping[str, Sequence[Interval]]  # words by recording; one with no time lasts from 0 to infinity
 
@@ -55,13 +54,11 @@ def judge(
     findings: Findings[Hit], references: References, keyword_of: Mapping[str, str]
 ) -> tuple[dict[tuple[str, Hit], bool], Counter[str]]:
     """Whether each hit is true, and how often each keyword is said. Any form of a keyword stands for any other."""
-    partners = match_names(findings.found, references)
+    known_as = partners(findings.found, references)
     verdicts, occurrences = {}, Counter[str]()
     for name, hits in findings.found.items():
         said = defaultdict(list)
-        if (partner := partners.get(name)) is None:
-            raise LexalignError(f"the reference has nothing for the recording {name!r}")
-        for keyword, start, end in _keywords_in(references[partner], keyword_of):
+        for keyword, start, end in _keywords_in(references[known_as[name]], keyword_of):
             said[keyword].append((start - _TOLERANCE, end + _TOLERANCE))
             occurrences[keyword] += 1
         for hit in sorted(hits, key=lambda hit: -hit.score):

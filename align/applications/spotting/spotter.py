@@ -89,7 +89,6 @@ class Spotter:
             if strip_label(phone) not in model.hmms.keys() - {phone}
         ]
         self.listener = Listener(model, make_loop(Phones.of(model).topology, chains, [0], [0]), len(sounds))
-        pronunciations.note_guesses(keys)
         self.notes = pronunciations.notes
 
     def spot(self, audio: Audio, rate: float | None = None, *, threshold: float = THRESHOLD) -> list[Hit]:
