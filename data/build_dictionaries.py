@@ -71,7 +71,7 @@ def main() -> None:
         british = carry_across(american, {**read_britfone(arguments.britfone), **read_own_entries()})
     write_sorted(american, arguments.out / "us.dict")
     write_sorted(british, arguments.out / "gb.dict")
-    unlinked = {word: without_linking_r(variants) for word, variants in british.items()}
+    unlinked = {word: without_linking_r(variants) for word, variants in sorted(british.items())}
     for accent, words in ("us", american), ("gb", unlinked):
         ordinary = {word: tuple(variants) for word, variants in words.items() if ORDINARY_WORD.fullmatch(word)}
         train_g2p(Lexicon(ordinary, builtin.PHONE_SET), pruning=PRUNING).save(arguments.out / f"{accent}.g2p")

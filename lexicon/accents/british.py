@@ -36,7 +36,8 @@ def carry_across(american: Words, british: Words) -> dict[str, tuple[Pronunciati
             lattices = [_certain(said) for said in british[word]]
         else:
             predicted = [_stressed(correspondences.predict(models, entry), entry.said) for entry in spelled[word]]
-            lattices = list(_inflections(spelled[word], predicted, american, british))
+            inflected = _inflections(spelled[word], predicted, american, british)
+            lattices = [_letter_names(word, said, american) or lattice for said, lattice in inflected]
         ranked = [conventions.write(lattice, 3) for lattice in lattices]
         best = [found[0] for found in ranked if found]
         others = [variant for found in ranked for variant in found[1:] if variant.probability >= _LIKELY]
@@ -72,6 +73,18 @@ def _certain(said: Pronunciation) -> list[Choices]:
     return [[((symbol,), 1.0)] for symbol in join_stress(said)]
 
 
+def _letter_names(word: str, said: Pronunciation, american: Words) -> list[Choices]:
+    """Letters have the same names in both accents, but for z. Empty unless the word is spelled out (`u.s.`)."""
+    letters = [letter + "." for letter in word.removesuffix("'s") if letter != "."]
+    if not all(letter in american for letter in letters):
+        return []
+    names = tuple(phone for letter in letters for phone in american[letter][0].phones)
+    if said.phones[: len(names)] != names or len(said.phones) - len(names) > 2 * word.endswith("'s"):
+        return []
+    text = " ".join(join_stress(said))
+    return _certain(split_stress((re.sub(r"z iy(\d)", r"z eh\1 d", text) if "z" in word else text).split()))
+
+
 def _stressed(choices: Sequence[Choices], american: Pronunciation) -> list[Choices]:
     """Give each American vowel's stress to the first full vowel that it becomes."""
 
@@ -90,7 +103,7 @@ def _stressed(choices: Sequence[Choices], american: Pronunciation) -> list[Choic
 
 def _inflections(
     entries: Sequence[Spelled], predicted: Sequence[list[Choices]], american: Words, british: Words
-) -> Iterator[list[Choices]]:
+) -> Iterator[tuple[Pronunciation, list[Choices]]]:
     """Where a word is a known stem and an ending, the stem keeps its British form (`tomato's`, `scheduler`)."""
     word = entries[0].word
     bases = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending)]
@@ -109,9 +122,9 @@ def _inflections(
             full = [form for form in british[stem] if 1 in form.stress] or british[stem]
             for form in [form for form in full if _nearest(rivals, form).said == said] or full[:1]:
                 link: list[Choices] = [[(("r",), 1.0)]] if said.phones[-1] in ("r", "er") else []
-                yield _certain(form) + link + choices[len(said.phones) :]
+                yield entry.said, _certain(form) + link + choices[len(said.phones) :]
         else:
-            yield choices
+            yield entry.said, choices
 
 
 def _distinct(variants: Iterable[Pronunciation]) -> list[Pronunciation]:

@@ -11,10 +11,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _REACH = 5  # letters seen on each side
+_ENDING = 5  # last letters of the word, seen from everywhere because they decide its stress
 _MEMORY = 3  # earlier runs of phones seen
 _LETTERS, _RUNS = 64, 256  # symbols are numbered from 1, commonest first, and the rarest share the last number
 _PLACES = 12
-_SIZES = [_LETTERS] * (2 * _REACH + 1) + [_RUNS] * _MEMORY + [_PLACES, _PLACES, 3]
+_SEEN = 2 * _REACH + 1 + _ENDING
+_SIZES = [_LETTERS] * _SEEN + [_RUNS] * _MEMORY + [_PLACES, _PLACES, 3]
 _WIDTH = 256
 _EPOCHS = 4
 _RATE = 0.004
@@ -87,7 +89,8 @@ def _examples(readings: Readings) -> tuple[np.ndarray, np.ndarray]:
     place = np.arange(length)
     cues = np.empty((words, length, len(_SIZES)), np.int16)
     cues[..., : 2 * _REACH + 1] = letters[:, place[:, None] + np.arange(2 * _REACH + 1)]
-    cues[..., 2 * _REACH + 1 : -3] = runs[:, place[:, None] + np.arange(_REACH - _MEMORY, _REACH)]
+    cues[..., 2 * _REACH + 1 : _SEEN] = letters[:, None, -_REACH - _ENDING : -_REACH]
+    cues[..., _SEEN:-3] = runs[:, place[:, None] + np.arange(_REACH - _MEMORY, _REACH)]
     cues[..., -3:-1] = np.minimum([place, place[::-1]], _PLACES - 1).T
     cues[..., -1] = np.minimum(readings.stressed.cumsum(axis=1) - readings.stressed, 2)
     cues += np.cumsum([0, *_SIZES[:-1]], dtype=np.int16)

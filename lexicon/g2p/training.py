@@ -43,7 +43,7 @@ def train_g2p(
     arrays = [np.array(group) for group in by_length.values()]
     groups = [ranker.Readings(array[..., 0], array[..., 1], stressed[array[..., 1]]) for array in arrays]
     one_main_stress = np.concatenate([group.stressed.sum(axis=1) == 1 for group in groups]).mean() > 0.9
-    start, tables = _joint_ngrams(numbered, pruning)
+    start, tables = _joint_ngrams(numbered, stressed.tolist(), pruning)
     network = ranker.Ranker(*(weights.astype(np.float16) for weights in ranker.train(groups)))
     return G2P(
         Parts(Header(list(letters), list(runs), lexicon.phone_set, bool(one_main_stress), start), tables, network)
@@ -70,14 +70,20 @@ def _by_frequency(symbols: Iterable[Symbol]) -> dict[Symbol, int]:
     return {symbol: number for number, (symbol, _) in enumerate(Counter(symbols).most_common(), 1)}
 
 
-def _joint_ngrams(words: list[list[tuple[int, int]]], pruning: float) -> tuple[int, Tables]:
-    """Words are modelled from their ends, since endings decide stress."""
-    pairs = [(0, 0), *sorted({pair for word in words for pair in word})]
-    token = {pair: number for number, pair in enumerate(pairs)}
-    tokens = np.array([t for word in words for t in (ngrams.END, *map(token.__getitem__, word[::-1]), ngrams.END)])
+def _backwards(word: list[tuple[int, int]], stressed: list[bool]) -> list[tuple[int, int, bool]]:
+    """Words are modelled from their ends, which decide stress. Each pair says if the main stress has been passed."""
+    passed = accumulate((stressed[run] for _, run in word[:0:-1]), max, initial=False)
+    return [(letter, run, flag) for (letter, run), flag in zip(word[::-1], passed, strict=True)]
+
+
+def _joint_ngrams(words: list[list[tuple[int, int]]], stressed: list[bool], pruning: float) -> tuple[int, Tables]:
+    kinds = [(0, 0, False), *sorted({kind for word in words for kind in _backwards(word, stressed)})]
+    token = {kind: number for number, kind in enumerate(kinds)}
+    sequences = ([token[kind] for kind in _backwards(word, stressed)] for word in words)
+    tokens = np.array([t for sequence in sequences for t in (ngrams.END, *sequence, ngrams.END)])
     model = ngrams.estimate(tokens, _ORDER, pruning)
     arc_counts = np.bincount(model.sources, minlength=len(model.final_costs))
-    letters, runs = np.array(pairs).T
+    letters, runs, _ = np.array(kinds).T
     columns = (
         letters,
         runs,

@@ -48,6 +48,8 @@ def test_odd_keys_are_absent(key):
         ("city", "s ih t iy", ["s ih t iy"]),
         ("radio", "r ey d iy ow", ["r ey d iy ow"]),
         ("bottle", "b aa t ax l", ["b oh t l"]),
+        ("z.", "z iy", ["z eh d"]),
+        ("u.s.", "y uw eh s", ["y uw eh s"]),
         # Britfone has none of these.
         ("aghast", "ax g ae s t", ["ax g aa s t"]),
         ("frothy", "f r ao th iy", ["f r oh th iy"]),
