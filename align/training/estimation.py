@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from align.acoustics.gaussians import Gaussians
 from align.acoustics.model import SILENCE, Model
 from align.search.graph import Hmm
 from align.training.statistics import Doubles, Statistics
+from align.training.tying import kinds
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _FRAMES_TO_SPLIT = 60
@@ -18,8 +20,18 @@ _STAYS = 0.1, 0.99
 # How many frames each guess is worth.
 _OLD_VALUE = 0.1
 _OLD_SHARES = 3.0
-_USUAL_VARIANCE = 20.0
 _PRIOR = 20.0
+
+
+class Smoothing(NamedTuple):
+    """How many frames the mean of like states, and the usual variance, are worth."""
+
+    mean: float
+    variance: float
+
+
+# Until the alignment has settled, a state must not make itself at home in whatever frames it was given.
+FIRM, GENTLE = Smoothing(100.0, 200.0), Smoothing(10.0, 100.0)
 
 
 def flat(model: Model, statistics: Statistics) -> Model:
@@ -29,8 +41,10 @@ def flat(model: Model, statistics: Statistics) -> Model:
     return replace(model, gaussians=Gaussians(weights, np.full_like(means, mean), np.full_like(means, variance)))
 
 
-def reestimate(model: Model, statistics: Statistics, prior: Gaussians | None = None) -> Model:
-    """States with few frames stay close to the `prior` or, without one, to the variance that is usual."""
+def reestimate(
+    model: Model, statistics: Statistics, prior: Gaussians | None = None, smoothing: Smoothing = GENTLE
+) -> Model:
+    """States with few frames stay close to the `prior` or, without one, to the states that are like them."""
     old = model.gaussians
     counts, sums, squares = np.split(statistics.moments, [1, 1 + old.means.shape[2]], axis=2)
 
@@ -45,8 +59,13 @@ def reestimate(model: Model, statistics: Statistics, prior: Gaussians | None = N
         variances = (scatter(means) + _PRIOR * (prior.variances + (means - prior.means) ** 2)) / (counts + _PRIOR)
     else:
         means = (sums + _OLD_VALUE * old.means) / (counts + _OLD_VALUE)
+        if old.weights.shape[1] == 1:
+            kind, pooled = kinds(model), np.zeros(means.shape)
+            np.add.at(pooled, kind, means * (counts + _OLD_VALUE))
+            alike = pooled[kind] / np.bincount(kind, counts.ravel() + _OLD_VALUE)[kind, None, None]
+            means = (sums + smoothing.mean * alike) / (counts + smoothing.mean)
         usual = scatter(means).sum(axis=(0, 1)) / counts.sum()
-        variances = (scatter(means) + _USUAL_VARIANCE * usual) / (counts + _USUAL_VARIANCE)
+        variances = (scatter(means) + smoothing.variance * usual) / (counts + smoothing.variance)
     variances = np.maximum(variances, _VARIANCE_FLOOR * _overall(statistics)[1])
     # Smoothing never gets to make a component fit its frames worse, so the likelihood cannot fall.
     better = misfit(means, variances) < misfit(old.means, old.variances)

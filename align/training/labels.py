@@ -30,7 +30,7 @@ _PIECE_FRAMES = 1000
 
 
 class Labels(NamedTuple):
-    tiers: dict[str, Tiers]  # by the recording's name
+    tiers: dict[int, Tiers]  # by the recording's place in the list
     failed: list[tuple[str, str]]
     notes: list[str]
 
@@ -42,14 +42,18 @@ def labels_of(source: str | PathLike[str], recordings: Sequence[Recording], kind
     found = {name: own for name, own in found.items() if any(split_tier_name(tier)[1] == kind for tier in own)}
     if not found:
         raise UsageError(*errors[0].args) if errors else UsageError(f"no timed labels with a tier of {kind}", source)
-    names = Counter(str(own.name) for own in recordings)
-    partners = match_names([name for name, count in names.items() if count == 1], found)
+    # Several corpora may use one name, and then the folders above tell the recordings apart.
+    names, partners = [str(own.name) for own in recordings], {}
+    for tried in ([f"{own.audio.parent.as_posix()}/{own.name.name}" for own in recordings], names):
+        matched = match_names([name for name, count in Counter(tried).items() if count == 1], found)
+        taken = set(partners.values())
+        partners |= {at: matched[own] for at, own in enumerate(tried) if own in matched and matched[own] not in taken}
     if not partners:
         raise UsageError(f"no labels are named as a recording is: {min(found)!r}, but {min(names)!r}", source)
     unused = sorted(found.keys() - partners.values())
     notes = [f"{len(unused)} label files match no recording, such as {unused[0]}"] if unused else []
     failed = [(str(error.path), f"line {error.line}: " * bool(error.line) + error.message) for error in errors]
-    return Labels({name: found[partner] for name, partner in partners.items()}, failed, notes)
+    return Labels({at: found[partner] for at, partner in partners.items()}, failed, notes)
 
 
 def tier_of(tiers: Tiers, utterance: Utterance, kind: str) -> list[Interval]:

@@ -96,10 +96,12 @@ def _prepare(task: Task) -> Prepared:
                         result.pieces.extend(_labelled(piece, example.labels, start, task.model, text))
                     else:
                         result.pieces.append(_scripted(piece, example.utterance.text, task, text, result))
+                except (UsageError, OSError):
+                    raise
                 except LexalignError as error:
-                    if isinstance(error, UsageError):
-                        raise
                     result.failures.append((index, error.message if error.path == example.audio else str(error)))
+                except Exception as error:  # whatever goes wrong with one file, the others must not suffer
+                    result.failures.append((index, f"internal error: {error!r}"))
     except OSError as error:
         raise LexalignError(f"cannot write: {error.strerror or error}", store.folder) from None
     return result

@@ -12,13 +12,14 @@ from threadpoolctl import threadpool_limits
 from align.acoustics import BUILT_IN
 from align.acoustics.features import Features
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model, save_model
+from align.acoustics.model_file import save_model
 from align.forced.dictionaries import LexiconSource, read_lexicons
 from align.forced.hearing import Clip
 from align.forced.script_graph import FAITHFUL, FORGIVING
 from align.runs.tasks import weight
 from align.runtime import Workers, workers
-from align.training import inventory, preparing, schedule
+from align.training import preparing, schedule
+from align.training.long_recordings import cut_long_recordings
 from align.training.preparing import Example, Reading
 from align.training.schedule import VITERBI, Stage
 from align.training.setting_up import Options, Setup, set_up
@@ -142,6 +143,8 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
     stages = options.stages or (schedule.adaptation() if adapting else schedule.flat_start(seconds))
     stages = [stage._replace(method=options.method or stage.method) for stage in stages]
 
+    if not adapting:
+        trainer.model = replace(trainer.model, leniency=schedule.leniency(seconds))
     if adapting and speakers:
         trainer.choose_accents(speakers, by_network=True)
     trainer.survey(setup.clones, borrow=not adapting)
@@ -154,9 +157,8 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
             trainer.survey(setup.clones, borrow=True)
         # A model that is still poor would find fault with sound transcripts.
         trusted = stage.method == VITERBI and (adapting or stage.components > 1) and not setup.model.whole_words
-        trainer.run(
-            stage, NO_PAUSES if options.short_pause and not index else FORGIVING if trusted else FAITHFUL, prior
-        )
+        costs = NO_PAUSES if options.short_pause and not index else FORGIVING if trusted else FAITHFUL
+        trainer.run(stage, costs, prior, firm=not index and len(stages) > 1)
     if setup.clones:
         trainer.tie(
             {phone: own for phone, own in trainer.ties.items() if not (phone in setup.clones and trainer.counts[phone])}
@@ -165,21 +167,8 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
 
 
 def _cut(trainer: Trainer, setup: Setup, adapting: bool) -> None:
-    """Long recordings, by the best model at hand. The built-in one only says where to cut."""
-    long = [piece for piece in trainer.pieces if preparing.is_long(piece, trainer.model.features)]
-    if not long:
-        return
-    trainer.log(f"cutting {trainer.seconds(long) / 60:.1f} min of long recordings into pieces")
-    guide = trainer.model if adapting else inventory.stand_in(trainer.model, load_model())
-    found = trainer.cut(long, guide) if guide else []
-    if not adapting and trainer.seconds(found) < trainer.seconds(long) / 2:
-        found = trainer.cut_unaided(long)
-    trainer.use([*(set(trainer.pieces) - set(long)), *found])
-    kept = Counter[int]()
-    for piece in found:
-        kept[piece.example] += piece.frames
-    for piece in sorted(long):
-        file, share = setup.recordings[piece.example].file, kept[piece.example] / piece.frames
+    for example, share in cut_long_recordings(trainer, flat=not adapting).items():
+        file = setup.recordings[example].file
         if not share:
             setup.failed.append((file, "the transcript does not fit the audio"))
         elif share < 1 - _MOST_LEFT_OUT:

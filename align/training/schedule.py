@@ -38,6 +38,11 @@ def flat_start(seconds: float) -> list[Stage]:
     return [*stages, Stage(2, stages[-1].components, VITERBI)]
 
 
+def leniency(seconds: float) -> float:
+    """For a model that has heard this much speech. From about seven hours, none."""
+    return round(min(max(80 / math.sqrt(seconds) - 0.5, 0), 16), 1)
+
+
 def adaptation() -> list[Stage]:
     return [Stage(3, 1, VITERBI)]
 

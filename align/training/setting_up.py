@@ -85,8 +85,8 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup
     labeller = Labeller(keywords, next(iter(by_accent.values())), model.phone_set) if keywords else None
     translate = Translator(model, used, labeller)
     examples, recordings, failed = [], [], labels.failed
-    for recording, accent in listed:
-        tiers = labels.tiers.get(str(recording.name), {})
+    for at, (recording, accent) in enumerate(listed):
+        tiers = labels.tiers.get(at, {})
         if recording.problem and not (tiers.get(kind) and recording.audio.is_file()):
             failed.append((recording.file, recording.problem))
             continue

@@ -32,9 +32,6 @@ _MOST_LABEL_WEIGHT = 10.0
 _PROBE_SECONDS = 30.0
 _TAUGHT = 1800.0  # seconds that a network or the refinement learns from
 
-_FIRST_OPENING, _LAST_OPENING, _ENOUGH_TO_CUT = 8.0, 120.0, 240.0  # seconds
-_GROWTH, _SLACK, _MOST_STARTS = 1.4, 1.5, 30
-
 
 class NothingToTrainOnError(LexalignError):
     """A rerun on the same inputs would end the same way."""
@@ -130,28 +127,15 @@ class Trainer:
         found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(cutting.cut, tasks))))
         return [Piece(*piece) for piece in found]
 
-    def cut_unaided(self, long: Sequence[Piece]) -> list[Piece]:
-        """By a throwaway model, grown from short recordings and from ever more of each long one's start."""
-        short = self._sample(sorted(set(self.pieces) - set(long)), _ENOUGH_TO_CUT)
-        helper = Trainer(self.model, self.pieces, self.store, self.pool, lambda _: None, self.ties)
-        helper._steps, starts, step = self._steps, long[:_MOST_STARTS], self.model.features.step
-        helper.use([*short, *(cutting.opening(self.store, piece, round(_FIRST_OPENING / step), 1) for piece in starts)])
-        helper.start_flat(math.inf)
-        seconds = _FIRST_OPENING
-        while True:
-            helper.use([*short, *(cutting.opening(self.store, own, round(seconds / step), _SLACK) for own in starts)])
-            helper.run(Stage(4))
-            seconds *= _GROWTH
-            if seconds > _LAST_OPENING or helper.seconds(helper.pieces) > _ENOUGH_TO_CUT:
-                break
-        for _ in range(2):
-            helper.use([*short, *helper.cut(long, helper.model)] or helper.pieces)
-            helper.run(Stage(4, method=VITERBI, seconds=4 * _ENOUGH_TO_CUT))
-        return helper.cut(long, helper.model)
+    def aside(self, model: Model) -> "Trainer":
+        """A silent trainer for another model, whose steps are remembered among this one's."""
+        other = Trainer(model, self.pieces, self.store, self.pool, lambda _: None, self.ties)
+        other._steps = self._steps
+        return other
 
     def start_flat(self, seconds: float) -> None:
         self._last = self._gather(self._subset(seconds, 0), passes.EVEN, FAITHFUL)
-        self.model = estimation.reestimate(estimation.flat(self.model, self._last), self._last)
+        self.model = estimation.reestimate(estimation.flat(self.model, self._last), self._last, None, estimation.FIRM)
 
     def start_from_model(self) -> Gaussians:
         """Fit the Gaussians to the model's own best alignment. Returns them as they were."""
@@ -170,19 +154,19 @@ class Trainer:
     def adapt_network(self) -> None:
         from align.training.teaching import adapted_network
 
-        pieces = sorted(self._sample([piece for piece in self.pieces if piece.labelled] or self.pieces, _TAUGHT))
+        pieces = sorted(self.sample([piece for piece in self.pieces if piece.labelled] or self.pieces, _TAUGHT))
         self.log(f"adapting the network to {self.seconds(pieces) / 60:.1f} min")
         found = self.pool.map(passes.frame_columns, self._tasks(pieces, VITERBI, FORGIVING, by_network=True))
         network = adapted_network(self.model, [self.store.bank(piece) for piece in pieces], list(chain(*found)))
         self.model = replace(self.model, network=network)
 
     def learn_offsets(self) -> None:
-        if pieces := self._sample([piece for piece in self.pieces if piece.labelled], _TAUGHT):
+        if pieces := self.sample([piece for piece in self.pieces if piece.labelled], _TAUGHT):
             from align.training.teaching import with_offsets
 
             self.model = with_offsets(self.model, self.store, pieces)
 
-    def run(self, stage: Stage, costs: Costs = FAITHFUL, prior: Gaussians | None = None) -> None:
+    def run(self, stage: Stage, costs: Costs = FAITHFUL, prior: Gaussians | None = None, *, firm: bool = False) -> None:
         number = self.passes[-1].stage + 1 if self.passes else 1
         pieces = self._subset(stage.seconds, number)
         for _ in range(stage.passes):
@@ -193,7 +177,8 @@ class Trainer:
                 f"stage {number}, pass {len(self.passes)}: {stage.method}, mixtures of {components}, "
                 f"{seconds / 60:.1f} min, log-likelihood {self._last.log_likelihood:.4f} a frame"
             )
-            self.model = estimation.reestimate(self.model, self._last, prior)
+            smoothing = estimation.FIRM if firm else estimation.GENTLE
+            self.model = estimation.reestimate(self.model, self._last, prior, smoothing)
 
     def _subset(self, seconds: float, turn: int) -> list[Piece]:
         """About that much speech, another part for each turn, and whatever the rare phones need."""
@@ -201,7 +186,7 @@ class Trainer:
         if share > 0.75:
             return self.pieces
         taken = math.ceil(share * len(self.pieces))
-        labelled = set(self._sample([piece for piece in self.pieces if piece.labelled], seconds / 2))
+        labelled = set(self.sample([piece for piece in self.pieces if piece.labelled], seconds / 2))
         return [
             piece
             for at, piece in enumerate(self.pieces)
@@ -210,7 +195,7 @@ class Trainer:
             or piece in labelled
         ]
 
-    def _sample(self, pieces: Sequence[Piece], seconds: float) -> list[Piece]:
+    def sample(self, pieces: Sequence[Piece], seconds: float) -> list[Piece]:
         before = accumulate((self.seconds([piece]) for piece in pieces), initial=0)
         return [piece for piece, done in zip(pieces, before, strict=False) if done < seconds]
 

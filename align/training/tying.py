@@ -25,6 +25,18 @@ def similar(phone: str, phone_set: str | None, candidates: Collection[str], cand
         return None
 
 
+def kinds(model: Model) -> list[int]:
+    """A number for each column, the same for like states of like phones: the middles of voiceless fricatives, say."""
+    phone_set, numbers, result = phonesets.load(model.phone_set or "ipa"), {}, {}
+    for phone, hmm in model.hmms.items():
+        known = model.phone_set and phone not in NON_SPEECH and strip_label(phone) in phone_set
+        features = phone_set.describe(strip_label(phone)) if known else None
+        for state, column in enumerate(hmm.columns):
+            kind = (features.manner, features.voiced, state) if features else (phone, state * model.whole_words)
+            result.setdefault(column, numbers.setdefault(kind, len(numbers)))
+    return [result[column] for column in range(model.columns)]
+
+
 def rebuilt(model: Model, like: Mapping[str, str], own: Collection[str] = ()) -> Model:
     """A model with the phones of `like`, each sharing the states of the one it names or, if in `own`, with copies."""
     places: dict[tuple[str, int], int] = {}  # (owner, old column) to new column

@@ -56,7 +56,7 @@ def train(
     ] = None,
     pad: Annotated[float, typer.Option(metavar="SECONDS", help="Pad shorter clips to this length.")] = 0.0,
     network: Annotated[bool, typer.Option("--network", help="Add a network, which is slow to train.")] = False,
-    epochs: Annotated[int, typer.Option(min=1, help="The network's passes over the corpus.")] = 16,
+    epochs: Annotated[int, typer.Option(min=1, help="The network's passes over the corpus.")] = 8,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
