@@ -3,10 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from os import PathLike
-from pathlib import Path
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 import phonesets
 from align.acoustics import BUILT_IN
@@ -14,18 +10,16 @@ from align.acoustics.model import Model
 from align.acoustics.model_file import load_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
-from align.audio.reading import from_array
-from align.corpus.recordings import Utterance
 from align.forced import accents
 from align.forced.assembly import Passage, assemble, joined
 from align.forced.decoding import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Clip, hear, hear_bank, hear_stretches
+from align.forced.hearing import Audio, Clip, hear, hear_bank, hear_stretches, in_batches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
 from align.forced.vocabulary import Vocabulary
 from align.forced.windows import Windows
-from align.htk.stored import read_part, source_info
+from align.htk.stored import read_part
 from align.runtime import ahead, keep_compiled_code
 from lexicon.entries import Lexicon
 from lexicon.text.tokens import Token
@@ -73,15 +67,9 @@ class Aligner:
         self.scorer, self.phones, self._refine = Scorer(self.model), Phones.of(self.model), Refiner(self.model)
         self._phonetic, self._states = phonetic, states
 
-    def align(self, audio: str | PathLike[str] | ArrayLike, text: str, rate: float | None = None) -> Alignment:
+    def align(self, audio: Audio, text: str, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, of any length."""
-        if isinstance(audio, str | PathLike):
-            clip = Clip.of(Path(audio), Utterance(text, ""), source_info(Path(audio), self.model.features).duration)
-        elif rate is None:
-            raise UsageError("an array of samples needs its rate: align(samples, text, rate=16000)")
-        else:
-            samples = from_array(audio, rate, self.model.features.rate)
-            clip = Clip(text, lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
+        clip = Clip.given(audio, rate, self.model.features, text)
         result = self.align_clips([clip], [clip])[clip]
         if isinstance(result, LexalignError):
             raise result
@@ -96,14 +84,14 @@ class Aligner:
         names, probed = list(self.vocabularies), dict[Clip, Attempts]()
         leaning = accents.pooled([], names)
         short = (clip for clip in probes if clip.end - clip.start <= _SHORT_SECONDS)
-        for batch in islice(_batches(short, _PROBE_SECONDS), _PROBE_ROUNDS * (len(names) > 1)):
+        for batch in islice(in_batches(short, _PROBE_SECONDS), _PROBE_ROUNDS * (len(names) > 1)):
             probed |= self._attempt(batch, names, results)
             leaning = accents.pooled([_fits(attempts) for attempts in probed.values()], names)
             if accents.settled(leaning):
                 break
         tried = names if many_voices else [accents.favourite(leaning)]
         rest = [clip for clip in clips if clip not in probed and clip not in results]
-        batches = (self._attempt(batch, tried, results) for batch in _batches(rest, _BATCH_SECONDS))
+        batches = (self._attempt(batch, tried, results) for batch in in_batches(rest, _BATCH_SECONDS))
         for attempted in chain([{clip: probed[clip] for clip in clips if clip in probed}], batches):
             for clip, attempts in attempted.items():
                 passage = attempts[accents.favourite(leaning, _fits(attempts) if many_voices else None)]
@@ -120,7 +108,7 @@ class Aligner:
                     results[clip] = self._finish(clip, ahead(self._through_windows(clip, tokens)))
                 else:
                     own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
-                    samples[clip] = _whole(clip, self.model.features.rate)
+                    samples[clip] = clip.whole(self.model.features.rate)
                     scripts |= own
             except LexalignError as error:
                 results[clip] = error
@@ -162,22 +150,3 @@ class Aligner:
 
 def _fits(attempts: Attempts) -> accents.Fits:
     return accents.fits({name: passage.decoded for name, passage in attempts.items()})
-
-
-def _whole(clip: Clip, rate: int) -> np.ndarray:
-    samples = np.concatenate([np.zeros(0, np.float32), *clip.blocks(rate)])
-    if len(samples) < rate // 20:
-        raise LexalignError("the audio is too short to hold any speech")
-    return samples
-
-
-def _batches(clips: Iterable[Clip], seconds: float) -> Iterator[list[Clip]]:
-    batch, total = [], 0.0
-    for clip in clips:
-        batch.append(clip)
-        total += clip.end - clip.start
-        if total >= seconds:
-            yield batch
-            batch, total = [], 0.0
-    if batch:
-        yield batch

@@ -1,6 +1,8 @@
 """How JAX is set up, and where work runs: in this process, in worker processes, or on a Dask cluster."""
 
+import gc
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,8 +17,10 @@ from phonesets.errors import LexalignError, UsageError
 
 # Each worker has a core to itself, so threads within it would only fight the other workers.
 ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# Workers may share a GPU, so none may claim most of its memory at the start.
-_WORKER_SETTINGS = ONE_THREAD | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+_WORKER_SETTINGS = ONE_THREAD | {
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # workers may share a GPU
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker that grows with a long recording is not leaking
+}
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -34,6 +38,11 @@ def keep_compiled_code() -> None:
             return
         jax.config.update("jax_compilation_cache_dir", folder)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def collect_rarely() -> None:
+    """For processes that are ours alone: aligning makes millions of small tuples, and hardly any cycles."""
+    gc.set_threshold(200_000)
 
 
 class Workers(NamedTuple):
@@ -65,7 +74,7 @@ def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -
     import loky
 
     count = min(tasks, jobs or loky.cpu_count())
-    pool = loky.ProcessPoolExecutor(count, env=_WORKER_SETTINGS, initializer=_follow, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(count, env=_WORKER_SETTINGS, initializer=_start_worker, initargs=(os.getpid(),))
     try:
         yield Workers(pool)
     except BrokenExecutor:
@@ -83,9 +92,8 @@ def ahead(items: Iterator[Result]) -> Iterator[Result]:
             yield item
 
 
-def _follow(parent: int) -> None:
+def _start_worker(parent: int) -> None:
     """Leave interrupts to the parent, and end when it does, however it is killed."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -95,6 +103,10 @@ def _follow(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()
+    collect_rarely()
+    import jax  # noqa: F401
+
+    gc.freeze()  # loky may collect every second, and need not look through JAX's modules each time
 
 
 def _dask_client(address: str) -> Any:

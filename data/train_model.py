@@ -13,21 +13,39 @@ This is `lexalign train --network`. It takes about half an hour on two cores, an
 """
 
 import sys
-from collections import Counter
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from align.training import train_model
+from align import align_corpus
+from align.training import Stage, train_model
 
 HELD_OUT = {"p232", "p257"}  # VCTK speakers on whom the choice of accent is tested
+ROUGH = [Stage(8, 1, "viterbi", seconds=600), *(Stage(3, size, "viterbi", seconds=450 * size) for size in (2, 4, 8))]
 EPOCHS = 8
 
 
+def speakers(corpus: Path) -> list[Path]:
+    return sorted(folder for folder in corpus.iterdir() if folder.is_dir() and folder.name not in HELD_OUT)
+
+
+def fitting_accents(readers: Sequence[Path], british: Sequence[Path], chosen: Path) -> list[str]:
+    """By a rough model that takes every reader for an American, so that the recipe needs no earlier model."""
+    if not chosen.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            rough, some = Path(scratch, "rough.model"), readers[::4]
+            train_model([*some, *british], rough, accent=["us"] * len(some) + ["gb"] * len(british), stages=ROUGH)
+            found = align_corpus(readers[0].parent, Path(scratch, "aligned"), model=rough).accents
+        chosen.write_text("".join(f"{found[reader.name]}\n" for reader in readers))
+    return chosen.read_text().split()
+
+
 def main(american: Path, british: Path, model: Path) -> None:
-    speakers = sorted(folder for folder in british.iterdir() if folder.is_dir() and folder.name not in HELD_OUT)
-    accents = ["auto", *["gb"] * len(speakers)]
-    result = train_model([american, *speakers], model, accent=accents, network_epochs=EPOCHS, log=print)
-    chosen = {example.utterance.speaker: example.accent for example in result.examples}
-    print("speakers by accent:", dict(Counter(chosen.values())))
+    readers, britons, chosen = speakers(american), speakers(british), model.with_suffix(".accents")
+    accents = fitting_accents(readers, britons, chosen)
+    print(f"{accents.count('gb')} of {len(readers)} readers fit the British dictionary better")
+    train_model([*readers, *britons], model, accent=accents + ["gb"] * len(britons), network_epochs=EPOCHS, log=print)
+    chosen.unlink()
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class Model:
     reductions: dict[str, float] = field(default_factory=dict)  # by rule: how often it applies where it could
     whole_words: bool = False  # each HMM is a word, so no dictionary is needed
     tees: dict[str, float] = field(default_factory=dict)  # for HTK: how likely a pause model is to take no time
+    leniency: float = 0.0  # added to garbage's margin: a model that has heard little fits new voices loosely
 
     @property
     def columns(self) -> int:

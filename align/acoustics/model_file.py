@@ -33,6 +33,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "reductions": model.reductions,
         "whole_words": model.whole_words,
         "tees": model.tees,
+        "leniency": model.leniency,
     }
     arrays = model.gaussians._asdict() | (model.network._asdict() if model.network else {})
     arrays = {name: np.asarray(values, np.float32) for name, values in arrays.items()}
@@ -70,6 +71,7 @@ def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
         header.get("reductions", {}),
         bool(header.get("whole_words")),
         header.get("tees", {}),
+        float(header.get("leniency", 0)),
     )
 
 

@@ -50,8 +50,9 @@ def read_keyword_list(path: Path | None) -> tuple[str, ...]:
 
 def use_one_thread() -> None:
     """Call it before NumPy loads, where the work is shared out among processes."""
-    from align.runtime import ONE_THREAD
+    from align.runtime import ONE_THREAD, collect_rarely
 
+    collect_rarely()
     os.environ.update(ONE_THREAD | dict(os.environ))
 
 

@@ -3,17 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from align.acoustics.features import Features, filterbank
 from align.acoustics.scoring import Scorer
-from align.audio.reading import audio_info, read_blocks
+from align.audio.reading import audio_info, from_array, read_blocks
 from align.corpus.recordings import Utterance
 from align.htk.parameters import holds_parameters
+from align.htk.stored import source_info
 from align.search.graph import Floats
+from phonesets.errors import LexalignError, UsageError
+
+Audio = str | PathLike[str] | ArrayLike
 
 _STRETCH = 1000  # frames of a long recording that are normalised together...
 _OVERLAP = 50  # ...with this many more on each side
@@ -35,6 +41,34 @@ class Clip:
         blocks = partial(read_blocks, audio, start=utterance.start, end=utterance.end, channel=utterance.channel)
         stored = audio if holds_parameters(audio) else None
         return cls(utterance.text, blocks, utterance.start, min(duration, utterance.end or duration), stored)
+
+    @classmethod
+    def given(cls, audio: Audio, rate: float | None, features: Features, text: str = "") -> "Clip":
+        """From a caller's path, or array of samples at `rate`."""
+        if isinstance(audio, str | PathLike):
+            return cls.of(Path(audio), Utterance(text, ""), source_info(Path(audio), features).duration)
+        if rate is None:
+            raise UsageError("an array of samples needs its rate, such as rate=16000")
+        samples = from_array(audio, rate, features.rate)
+        return cls(text, lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
+
+    def whole(self, rate: int) -> Floats:
+        blocks = list(self.blocks(rate))
+        if sum(map(len, blocks)) < rate // 20:
+            raise LexalignError("the audio is too short to hold any speech")
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def in_batches(clips: Iterable[Clip], seconds: float) -> Iterator[list[Clip]]:
+    batch, total = [], 0.0
+    for clip in clips:
+        batch.append(clip)
+        total += clip.end - clip.start
+        if total >= seconds:
+            yield batch
+            batch, total = [], 0.0
+    if batch:
+        yield batch
 
 
 class Heard(NamedTuple):

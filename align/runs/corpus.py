@@ -8,6 +8,7 @@ from align.acoustics import BUILT_IN
 from align.corpus.discovery import find_recordings
 from align.corpus.ledger import Ledger
 from align.corpus.recordings import Recording
+from align.labels.htk_output import corpus_files
 from align.labels.writing import OutputOptions, check_formats, output_paths
 from align.runs.report import FAILED, Outcome, Report, Row, write_report
 from align.runs.settings import Settings
@@ -36,6 +37,7 @@ def align_corpus(
     states: bool = False,
     output: OutputOptions | None = None,
     overwrite: bool = False,
+    inspect: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
@@ -44,15 +46,16 @@ def align_corpus(
     out, output = Path(out).absolute(), output or OutputOptions()
     formats = check_formats(formats, output)
     recordings = find_recordings(Path(corpus).absolute(), exclude=out)
-    if any(
-        own.transcript and own.transcript.name == REPORT and _same(own.transcript, out / REPORT) for own in recordings
-    ):
-        raise UsageError("the report would replace this input; choose another output folder", out / REPORT)
+    lexicons = tuple(Path(path).absolute() for path in lexicons)
+    inputs = {*lexicons, *(own.transcript for own in recordings if own.transcript)}
+    for name in (REPORT, *(corpus_files({}) if "mlf" in formats else ())):
+        if (out / name).exists() and any(own.name == Path(name).name and _same(own, out / name) for own in inputs):
+            raise UsageError("an output would replace this input; choose another output folder", out / name)
     sound = [recording for recording in recordings if not recording.problem]
     probes = choose_probes(sound)
     settings = Settings(
         Path(model or BUILT_IN).absolute(),
-        tuple(Path(path).absolute() for path in lexicons),
+        lexicons,
         accent,
         phones,
         tuple(keywords),
@@ -61,6 +64,7 @@ def align_corpus(
         formats,
         output,
         many_voices=len(probes) == 1,  # one folder says nothing about who speaks in it
+        inspect=inspect,
     )
     digest = settings.digest()
 
@@ -90,15 +94,19 @@ def align_corpus(
             for finished in pool.unordered(_run_task, tasks):
                 for outcome in finished:
                     if outcome.receipt:
-                        ledger.record(outcome.receipt, outcome[:3])
+                        ledger.record(outcome.receipt, outcome[:-1])
                         kept += outcome.receipt.kept
                 outcomes += finished
                 progress(len(outcomes), len(recordings))
         guesses = _write_guesses(outcomes, ledger, settings.lexicons, kept)
+        if "mlf" in formats:
+            for name, text in corpus_files({own.entry[0]: own.entry[1] for own in outcomes if own.entry}).items():
+                kept += _write_spared(ledger, out / name, text)
 
     rows = sorted((outcome.row for outcome in outcomes), key=lambda row: row[:3])
     write_report(rows, out / REPORT)
-    return Report(rows, reused, sorted(kept), guesses, sorted({note for outcome in outcomes for note in outcome.notes}))
+    notes = sorted({note for outcome in outcomes for note in outcome.notes})
+    return Report(rows, reused, sorted(kept), guesses, notes, {o.row.file: o.facts for o in outcomes if o.facts})
 
 
 def _run_task(task: Task) -> list[Outcome]:
@@ -116,11 +124,17 @@ def _write_guesses(
         path = path.with_stem("guessed-more")
     if any(_same(path, own) for own in inputs) or not (lines or path.exists()):
         return None
+    spared = _write_spared(ledger, path, "".join(f"{line}\n" for line in lines))
+    kept += spared
+    return path if lines and not spared else None
+
+
+def _write_spared(ledger: Ledger, path: Path, text: str) -> tuple[Path, ...]:
+    """Write a file of the whole corpus, unless someone has edited it: then it is returned."""
     plan = ledger.plan(Recording(PurePosixPath(path.name), path.name, Path()), "", [path])
-    receipt = plan.write({path: "".join(f"{line}\n" for line in lines).encode(errors="replace")})
+    receipt = plan.write({path: text.encode(errors="replace")})
     ledger.record(receipt._replace(entry={}), None)
-    kept += receipt.kept
-    return path if lines and not receipt.kept else None
+    return receipt.kept
 
 
 def _same(one: Path, other: Path) -> bool:

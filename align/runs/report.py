@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from align.corpus.ledger import Receipt
 from align.labels.tables import write_table
@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     row: Row
     guesses: Sequence[str] = ()  # lines of a dictionary
     notes: Sequence[str] = ()
+    entry: Sequence[str] = ()  # its name and its labels in aligned.mlf, if that is wanted
+    facts: dict[str, Any] | None = None  # for `lexalign check`
     receipt: Receipt | None = None  # None if nothing was written
 
 
@@ -40,6 +42,7 @@ class Report(NamedTuple):
     kept: list[Path]  # outputs left alone, because someone else wrote or edited them
     guesses: Path | None  # the dictionary of guessed pronunciations, if there were any
     notes: list[str]
+    facts: dict[str, dict[str, Any]]  # by file, if they were asked for
 
     def with_status(self, status: str) -> list[Row]:
         return [row for row in self.rows if row.status == status]

@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     formats: tuple[str, ...]
     output: OutputOptions
     many_voices: bool
+    inspect: bool = False  # also gather the facts that `lexalign check` reports
 
     def digest(self) -> str:
         """Files count by their contents and not by their names."""

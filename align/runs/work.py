@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import phonesets
 from align.aligner import Aligner, Results
 from align.alignment import Alignment
-from align.audio.reading import AudioInfo, audio_info
+from align.analysis.checking.inspecting import Inspector
+from align.audio.reading import AudioInfo
 from align.corpus.ledger import Plan
 from align.corpus.recordings import Recording, Utterance
 from align.forced.assembly import concatenated
 from align.forced.confidence import doubts
 from align.forced.hearing import Clip
+from align.htk.stored import frames_of, source_info
+from align.labels.htk_output import format_lab
 from align.labels.writing import AlignedRecording, render_outputs
 from align.runs.report import DOUBTFUL, FAILED, OK, Outcome, Row, listed
 from align.runs.settings import Settings
@@ -49,11 +52,13 @@ def _aligner(settings: Settings, _digest: str) -> Aligner:
 
 
 def _outcomes(task: Task, aligner: Aligner) -> Iterator[Outcome]:
-    info = cache(audio_info)
+    info = cache(partial(source_info, features=aligner.model.features))
+    inspector = Inspector(aligner.model.hmms) if task.settings.inspect else None
 
     @cache
     def clip(audio: Path, utterance: Utterance) -> Clip:
-        return Clip.of(audio, utterance, info(audio).duration)
+        plain = Clip.of(audio, utterance, info(audio).duration)
+        return inspector.watching(plain, audio) if inspector else plain
 
     def readable(utterances: Sequence[tuple[Path, Utterance]]) -> Iterator[Clip]:
         for audio, utterance in utterances:
@@ -72,7 +77,7 @@ def _outcomes(task: Task, aligner: Aligner) -> Iterator[Outcome]:
     for recording, plan in task.recordings:
         try:
             aligned = [results[clip(recording.audio, utterance)] for utterance in recording.utterances]
-            yield _written(recording, plan, aligned, info(recording.audio), task.settings, aligner)
+            yield _written(recording, plan, aligned, info(recording.audio), task.settings, aligner, inspector)
         except LexalignError as error:
             yield Outcome(Row(recording.file, FAILED, error.message if error.path == recording.audio else str(error)))
 
@@ -84,6 +89,7 @@ def _written(
     info: AudioInfo,
     settings: Settings,
     aligner: Aligner,
+    inspector: Inspector | None,
 ) -> Outcome:
     by_tier: dict[str, list[Alignment]] = {utterance.tier: [] for utterance in recording.utterances}
     reasons = []
@@ -97,7 +103,9 @@ def _written(
     tiers = {tier: concatenated(parts, info.duration) for tier, parts in by_tier.items()}
     channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
     aligned = AlignedRecording(recording.name, info.duration, info.rate, tiers, channels)
-    receipt = plan.write(render_outputs(aligned, plan.out, settings.formats, settings.output))
+    options = settings.output._replace(frames=settings.output.frames or frames_of(aligner.model.features))
+    receipt = plan.write(render_outputs(aligned, plan.out, settings.formats, options))
+    entry = (plan.name, format_lab(aligned, options)) if "mlf" in settings.formats else ()
 
     whole = concatenated(list(tiers.values()), info.duration)
     reasons = doubts(whole) + reasons[:3]
@@ -120,4 +128,5 @@ def _written(
             spelled = [phonesets.spell(*variant[:2], pronouncer.phone_set) for variant in pronouncer(word)]
             guesses += [f"{word}\t{' '.join(labels)}" for labels in spelled]
             notes += [] if spelled else [f"some unknown words were aligned as any sound: {pronouncer.reason(word)}"]
-    return Outcome(row, tuple(guesses), tuple(dict.fromkeys(notes)), receipt)
+    facts = inspector.facts(recording, tiers) if inspector else None
+    return Outcome(row, tuple(guesses), tuple(dict.fromkeys(notes)), entry, facts, receipt)

@@ -1,6 +1,5 @@
 """`lexalign align`."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -35,14 +34,13 @@ def align(
     states: Annotated[bool, typer.Option("--states", help="Add HMM states to json, lab and mlf.")] = False,
     hop: Annotated[int, typer.Option(help="Samples in a frame of the durations format.")] = 256,
     hop_rate: Annotated[int | None, typer.Option(help="The rate at which --hop counts. Default: the audio's.")] = None,
+    htk_config: Annotated[Path | None, typer.Option(help="Put lab and mlf on the frames of these settings.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace outputs that someone has edited.")] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Align recordings with their transcripts."""
-    from align.runtime import ONE_THREAD
-
-    os.environ.update(ONE_THREAD | dict(os.environ))  # before NumPy loads: the work is shared out by recording
+    options.use_one_thread()
     from align.labels.tiers import OutputOptions
     from align.runs.corpus import align_corpus
     from align.runs.report import FAILED
@@ -59,7 +57,7 @@ def align(
             keywords=options.read_keyword_list(keywords),
             phonetic=phonetic,
             states=states,
-            output=OutputOptions(hop, hop_rate),
+            output=OutputOptions(hop, hop_rate, _frames(htk_config) if htk_config else None),
             overwrite=overwrite,
             jobs=jobs,
             scheduler=scheduler,
@@ -67,6 +65,13 @@ def align(
         )
     typer.echo("\n".join(_summary(report, out)), err=True)
     raise typer.Exit(1 if report.with_status(FAILED) else 0)
+
+
+def _frames(config: Path) -> tuple[float, float]:
+    from align.htk.config import choose_features
+    from align.htk.stored import frames_of
+
+    return frames_of(choose_features(config))
 
 
 def _summary(report: "Report", out: Path) -> Iterator[str]:
