@@ -27,14 +27,15 @@ def similar(phone: str, phone_set: str | None, candidates: Collection[str], cand
 
 def kinds(model: Model) -> list[int]:
     """A number for each column, the same for like states of like phones: the middles of voiceless fricatives, say."""
-    phone_set, numbers, result = phonesets.load(model.phone_set or "ipa"), {}, {}
+    phone_set, by_column = phonesets.load(model.phone_set or "ipa"), dict[int, object]()
     for phone, hmm in model.hmms.items():
         known = model.phone_set and phone not in NON_SPEECH and strip_label(phone) in phone_set
         features = phone_set.describe(strip_label(phone)) if known else None
         for state, column in enumerate(hmm.columns):
             kind = (features.manner, features.voiced, state) if features else (phone, state * model.whole_words)
-            result.setdefault(column, numbers.setdefault(kind, len(numbers)))
-    return [result[column] for column in range(model.columns)]
+            by_column.setdefault(column, kind)
+    numbers = {kind: number for number, kind in enumerate(dict.fromkeys(by_column.values()))}
+    return [numbers[by_column[column]] for column in range(model.columns)]
 
 
 def rebuilt(model: Model, like: Mapping[str, str], own: Collection[str] = ()) -> Model:

@@ -1,0 +1,241 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soundfile
+
+from align import Aligner
+from align.acoustics.model_file import load_model, save_model
+from align.search.graph import Hmm
+from align.training import Stage, features_at, long_recordings, parse_stages, preparing, train_model, trainer
+from phonesets.errors import LexalignError, UsageError
+
+
+def test_a_flat_start_finds_the_boundaries_and_baum_welch_never_loses_likelihood(language, tmp_path):
+    options = language.quick | {"stages": [Stage(6), Stage(5, 2), Stage(3, 3)]}
+    result = train_model(language.corpus, tmp_path / "m", **options)
+    assert np.abs(language.errors(tmp_path / "m")).mean() < 0.012
+    assert [own.components for own in result.passes] == [1] * 6 + [2] * 5 + [3] * 3
+    assert all(b.log_likelihood >= a.log_likelihood for a, b in pairwise(result.passes) if a.stage == b.stage)
+    assert result.passes[-1].log_likelihood > result.passes[0].log_likelihood + 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus", "m", "words.dict"]
+
+
+def test_five_real_sentences_give_a_usable_model_and_a_list_of_what_is_thin(example, tmp_path):
+    result = train_model(example, tmp_path / "m", accent="us")
+    assert len(result.model.hmms) == 45
+    assert (result.thin["sh"], result.thin["oy"]) == (2, 0)
+    assert result.borrowed["sh"] in ("s", "z", "zh")
+    wav = example / "reader" / "austen-0890.wav"
+    ours, best = (Aligner(own).align(wav, wav.with_suffix(".lab").read_text()).words for own in (tmp_path / "m", None))
+    assert np.median([abs(a.start - b.start) for a, b in zip(ours, best, strict=True)]) < 0.05
+
+
+def test_each_corpus_may_have_its_own_accent(example, tmp_path):
+    clips = [example / "reader" / name for name in ("austen-0870.wav", "austen-0920.wav")]
+    result = train_model(clips, tmp_path / "m", accent=["gb", "us"], stages=[Stage(1, method="viterbi")])
+    assert [own.accent for own in result.examples] == ["gb", "us"]
+    assert result.thin["oh"] == 1  # JOHN, but not WAS in the American one
+
+
+def test_bad_files_fail_alone(language, tmp_path, lexalign):
+    folder = language.corpus / "ann"
+    (folder / "0.wav").write_bytes(b"not audio")
+    (folder / "1.lab").unlink()
+    (folder / "2.lab").write_text("kidu " * 100)
+    soundfile.write(folder / "3.wav", np.zeros(16000), 16000)
+    (folder / "4.lab").write_text((folder / "4.lab").read_text() + " zzz")
+    options = "--lexicon", language.lexicon, "--schedule", "4x1", "--method", "viterbi"
+    messages = lexalign("train", language.corpus, tmp_path / "m", *options, status=1).stderr
+    for expected in ("0.wav", "1.wav: no transcript", "2.wav: the audio is too short", "3.wav: the audio is silent"):
+        assert f"failed: ann/{expected}" in messages
+    assert "(zzz)" in messages
+    assert messages.count("log-likelihood") == 4
+    assert np.abs(language.errors(tmp_path / "m")).mean() < 0.015
+
+
+def test_nothing_usable_leaves_nothing_behind(unrecorded, tmp_path):
+    unrecorded.record("a")
+    (unrecorded.corpus / "a.wav").write_bytes(b"")
+    with pytest.raises(LexalignError, match=r"no recording can be trained on\na\.wav"):
+        train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus", "words.dict"]
+
+
+def interrupt(language, path, **options):
+    def log(message):
+        if "pass 2" in message:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_model(language.corpus, path, **language.quick | options, log=log)
+    assert not path.exists()
+
+
+def test_an_interrupted_run_resumes_without_repeating_work(language, tmp_path, monkeypatch):
+    train_model(language.corpus, tmp_path / "whole", **language.quick)
+    interrupt(language, tmp_path / "m")
+    gather, calls = trainer.passes.gather, []
+    monkeypatch.setattr(trainer.passes, "gather", lambda task: calls.append(task) or gather(task))
+    monkeypatch.delattr(preparing, "_prepare")
+    train_model(language.corpus, tmp_path / "m", **language.quick)
+    assert len(calls) == 2
+    assert (tmp_path / "m").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+@pytest.mark.parametrize("change", ["audio", "text", "dictionary", "option"])
+def test_stale_work_is_never_resumed(language, tmp_path, change):
+    interrupt(language, tmp_path / "m", **({"pad": 5} if change == "option" else {}))
+    wav = language.corpus / "ann" / "0.wav"
+    if change == "audio":
+        soundfile.write(wav, soundfile.read(wav)[0][::-1], 16000)
+    elif change == "text":
+        wav.with_suffix(".lab").write_text("ba mo")
+    elif change == "dictionary":
+        language.lexicon.write_text(language.lexicon.read_text().replace("P1 P2", "P2 P1"))
+    for name in ("m", "fresh"):
+        train_model(language.corpus, tmp_path / name, **language.quick)
+    assert (tmp_path / "m").read_bytes() == (tmp_path / "fresh").read_bytes()
+
+
+def test_the_same_bytes_with_one_job_two_jobs_and_a_cluster(language, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(preparing, "SHARD_BYTES", 300_000)
+    monkeypatch.setattr(trainer, "_TASK_FRAMES", 1000)
+    options = language.quick | {"stages": [Stage(1, 1, "viterbi"), Stage(1, 2, "viterbi")]}
+    train_model(language.corpus, tmp_path / "1", **options)
+    train_model(language.corpus, tmp_path / "2", **options | {"jobs": 2})
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **loopback) as cluster:
+        train_model(language.corpus, tmp_path / "3", **options, scheduler=cluster.scheduler_address)
+    assert len({(tmp_path / name).read_bytes() for name in "123"}) == 1
+
+
+def test_a_subset_has_the_rare_phones(language, tmp_path):
+    language.lexicon.write_text(language.lexicon.read_text() + "rare\tP6 P2\n")
+    for seed in range(3):
+        (language.corpus / "ann" / f"{seed}.lab").write_text("rare")
+    stages = [Stage(1, method="viterbi", seconds=2)]
+    result = train_model(language.corpus, tmp_path / "m", **language.quick | {"stages": stages})
+    assert result.passes[0].seconds < 12
+    means = result.model.gaussians.means[list(result.model.hmms["P6"].columns)]
+    assert np.abs(means[0] - means[2]).max() > 0.1  # states that saw nothing would still be alike
+
+
+def test_keywords_get_phones_of_their_own(language, tmp_path):
+    model = train_model(language.corpus, tmp_path / "m", **language.quick, keywords=["mo", "ba"]).model
+    assert {name for name in model.hmms if "_" in name} == {"P5_01", "P2_01", "P1_02", "P2_02"}
+    clone, plain, other = (model.gaussians.means[model.hmms[name].columns[1]] for name in ("P2_01", "P2", "P5"))
+    assert 0 < np.linalg.norm(clone - plain) < np.linalg.norm(clone - other) / 2
+    assert np.abs(language.errors(model, keywords=["mo", "ba"])).mean() < 0.015
+
+
+def test_whole_words_need_no_dictionary(language, tmp_path):
+    options = {"stages": parse_stages("3x1, 2x2:3"), "method": "viterbi", "features": features_at(8000)}
+    train_model(language.corpus, tmp_path / "m", whole_words=True, states=8, short_pause=True, **options)
+    model = load_model(tmp_path / "m")
+    assert {name: len(hmm.columns) for name, hmm in model.hmms.items()} == {"sil": 3, "sp": 1} | dict.fromkeys(
+        ["ba", "kidu", "mo", "sela", "tin", "vos"], 8
+    )
+    assert model.hmms["sp"].columns == model.hmms["sil"].columns[1:2]
+    truth, wav = language.record("new", seed=99), language.corpus / "new.wav"
+    words = Aligner(model).align(wav, wav.with_suffix(".lab").read_text()).words
+    assert len(words) == 5
+    assert max(min(abs(word.start - start) for _, start, _ in truth) for word in words) < 0.04
+
+
+def test_short_clips_are_padded(language, tmp_path):
+    language.record("short", words=1)
+    options = {"whole_words": True, "states": 100, "stages": [Stage(1, method="viterbi")]}
+    with pytest.raises(LexalignError, match="too short for its transcript"):
+        train_model(language.corpus / "short.wav", tmp_path / "m", **options)
+    assert not train_model(language.corpus / "short.wav", tmp_path / "m", **options, pad=1.5).failed
+
+
+def test_transcripts_in_phones_need_no_dictionary(unrecorded, tmp_path):
+    for seed in range(12):
+        phones = unrecorded.record(str(seed), seed=seed)
+        (unrecorded.corpus / f"{seed}.lab").write_text(" ".join(phone for phone, *_ in phones))
+    model = train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick | {"lexicons": ()}, phonetic=True).model
+    assert np.abs(unrecorded.errors(model)).mean() < 0.02
+
+
+def test_adapting_keeps_the_features_and_the_topology(language, tmp_path):
+    source = train_model(language.corpus, tmp_path / "a", **language.quick, features=features_at(22050)).model
+    looped = ((0.5, 0.3, 0.2, 0), (0, 0.6, 0.4, 0), (0.1, 0, 0.6, 0.3))
+    save_model(replace(source, hmms=source.hmms | {"sil": Hmm(source.hmms["sil"].columns, looped)}), tmp_path / "a")
+    model = train_model(language.corpus, tmp_path / "b", lexicons=[language.lexicon], start_from=tmp_path / "a").model
+    table = np.array(model.hmms["sil"].transitions)
+    assert model.features == source.features
+    assert ((table > 0) == (np.array(looped) > 0)).all()
+    assert not np.allclose(table, looped)
+    np.testing.assert_allclose(table.sum(axis=1), 1)
+    assert np.abs(language.errors(model)).mean() < 0.015
+
+
+def test_a_new_phone_set_starts_from_the_nearest_english_phones(example, tmp_path):
+    entries = "he h i|was v a s|not n a t|an ɐ n|ill i l|disposed d i s p o s t|young j a ŋ|man m ɛ n|loch l o x"
+    (tmp_path / "ipa.dict").write_text(entries.replace("|", "\n"), "utf-8")
+    wav, lexicons = example / "reader" / "austen-0880.wav", [tmp_path / "ipa.dict"]
+    result = train_model(wav, tmp_path / "m", lexicons=lexicons, start_from="english")
+    assert (result.model.phone_set, result.borrowed["ŋ"], result.thin["x"]) == ("ipa", "ng", 0)
+    text = wav.with_suffix(".lab").read_text()
+    ours, best = Aligner(tmp_path / "m", lexicons=lexicons).align(wav, text), Aligner().align(wav, text)
+    assert np.mean([abs(a.start - b.start) for a, b in zip(ours.words, best.words, strict=True)]) < 0.03
+
+
+def test_a_flat_start_on_one_long_file(unrecorded, tmp_path, monkeypatch):
+    monkeypatch.setattr(long_recordings, "_LAST_OPENING", 12)
+    unrecorded.record("long", words=200)
+    result = train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick)
+    assert result.passes[-1].seconds > 0.9 * soundfile.info(unrecorded.corpus / "long.wav").duration > 50
+    assert np.abs(unrecorded.errors(result.model)).mean() < 0.015
+
+
+def test_a_long_file_is_cut_around_speech_that_its_transcript_lacks(example, tmp_path):
+    clips = sorted(example.rglob("*.wav")) * 2
+    soundfile.write(tmp_path / "long.wav", np.concatenate([soundfile.read(own)[0] for own in clips]), 16000)
+    (tmp_path / "long.lab").write_text(" ".join(own.with_suffix(".lab").read_text() for own in clips[1:]))
+    result = train_model(tmp_path / "long.wav", tmp_path / "m", accent="us", stages=[Stage(1, method="viterbi")])
+    assert result.passes[0].seconds == pytest.approx(sum(soundfile.info(own).duration for own in clips[1:]), abs=1)
+    assert "the transcript was found in only" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"stages": [Stage(1, 4), Stage(1, 2)]}, "only grow"),
+        ({"method": "em"}, "unknown method"),
+        ({"states": 0}, "from 1 to"),
+        ({"whole_words": True}, "no dictionary"),
+        ({"accent": ["us", "gb"]}, "one for each"),
+        ({"keywords": ["absent"]}, "no pronunciation"),
+        ({"start_from": "english"}, "nothing tells what"),
+        ({"start_from": "english", "states": 5}, "keeps its features"),
+        ({"lexicons": ["missing.dict"]}, "missing.dict"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_any_work(unrecorded, tmp_path, options, message):
+    unrecorded.record("a")
+    with pytest.raises(UsageError, match=message):
+        train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick | options)
+    assert not list(tmp_path.glob("m*"))
+
+
+def test_no_input_is_replaced(unrecorded, tmp_path):
+    unrecorded.record("a")
+    for taken in (unrecorded.lexicon, unrecorded.corpus, unrecorded.corpus / "a.wav"):
+        with pytest.raises(UsageError, match="not a model"):
+            train_model(unrecorded.corpus, taken, **unrecorded.quick)
+    (tmp_path / "m.training").mkdir()
+    (tmp_path / "m.training" / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match="work folder"):
+        train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick)
+    assert (tmp_path / "m.training" / "notes.txt").exists()
+
+
+@pytest.mark.parametrize("text", ["", "3", "3x", "x1", "3x1;7x2", "-1x1"])
+def test_a_bad_schedule_is_explained(text):
+    with pytest.raises(UsageError, match="such as 3x1"):
+        parse_stages(text)
