@@ -1,25 +1,18 @@
 """The best way round a loop, for audio of any length."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
-from align.audio.reading import from_array
-from align.corpus.recordings import Utterance
-from align.forced.hearing import Clip, hear, hear_stretches
-from align.runtime import keep_compiled_code
+from align.forced.hearing import Audio, Clip, hear, hear_stretches, in_batches
+from align.runtime import ahead, keep_compiled_code
 from align.search.graph import Floats, Ints
 from align.search.viterbi import Route, best_paths
-from phonesets.errors import LexalignError, UsageError
-
-Audio = str | PathLike[str] | ArrayLike
+from phonesets.errors import LexalignError
 
 _WINDOW = 4000  # frames that are searched at once...
 _UNSETTLED = 400  # ...of which the last are searched again with what follows
@@ -34,6 +27,7 @@ class Span(NamedTuple):
     end: float
     frames: Ints  # by phone
     fits: Floats  # by phone: its frames' scores, summed; 0 if each was its frame's best
+    garbage: float  # the score of any sound at all, for one frame
 
 
 class Listener:
@@ -48,13 +42,7 @@ class Listener:
 
     def listen(self, audio: Audio, rate: float | None = None) -> list[Span]:
         """To a file, or to an array of samples at `rate`."""
-        if isinstance(audio, str | PathLike):
-            clip = Clip.of(Path(audio), Utterance("", ""))
-        elif rate is None:
-            raise UsageError("an array of samples needs its rate, such as rate=16000")
-        else:
-            samples = from_array(audio, rate, self.model.features.rate)
-            clip = Clip("", lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
+        clip = Clip.given(audio, rate, self.model.features)
         if isinstance(result := self.listen_to_clips([clip])[clip], LexalignError):
             raise result
         return result
@@ -65,24 +53,21 @@ class Listener:
         scorer = self._scorer = self._scorer or Scorer(self.model)
         features = self.model.features
         results: dict[Clip, list[Span] | LexalignError] = {}
-        short: dict[Clip, Floats] = {}
-        seconds = 0.0
-        for clip in clips:
-            try:
-                if clip.end <= _WINDOW * features.step:
-                    short[clip] = _whole(clip, features.rate)
-                    seconds += clip.end
-                else:
-                    stretches = hear_stretches(clip.blocks(features.rate), features, scorer)
-                    results[clip] = list(self.follow((heard.scores for heard in stretches), clip.end))
-            except LexalignError as error:
-                results[clip] = error
-            if seconds >= _BATCH_SECONDS or clip is clips[-1]:
-                scores = [heard.scores for heard in hear(short.values(), features, scorer)]
-                routes = best_paths(scores, [self.loop.graph] * len(scores))
-                for own, frames, route in zip(short, scores, routes, strict=True):
-                    results[own] = list(self._spans(route, frames, 0, own.end)) if route else _no_way()
-                short, seconds = {}, 0.0
+        for batch in in_batches(clips, _BATCH_SECONDS):
+            short: dict[Clip, Floats] = {}
+            for clip in batch:
+                try:
+                    if clip.end <= _WINDOW * features.step:
+                        short[clip] = clip.whole(features.rate)
+                    else:
+                        stretches = ahead(hear_stretches(clip.blocks(features.rate), features, scorer))
+                        results[clip] = list(self.follow((heard.scores for heard in stretches), clip.end))
+                except LexalignError as error:
+                    results[clip] = error
+            scores = [heard.scores for heard in hear(short.values(), features, scorer)]
+            routes = best_paths(scores, [self.loop.graph] * len(scores))
+            for clip, own, route in zip(short, scores, routes, strict=True):
+                results[clip] = list(self._spans(route, own, 0, clip.end)) if route else _no_way()
         return results
 
     def follow(self, stretches: Iterable[Floats], duration: float) -> Iterator[Span]:
@@ -127,14 +112,7 @@ class Listener:
         for index in np.flatnonzero(chains[: len(edges) - 1] < self.wanted):
             start, end = (min(round(float(offset + edge) * step, 6), duration) for edge in edges[index : index + 2])
             own = slice(*bounds[index : index + 2])
-            yield Span(int(chains[index]), start, end, frames[own], fits[own])
-
-
-def _whole(clip: Clip, rate: int) -> Floats:
-    blocks = list(clip.blocks(rate))
-    if sum(map(len, blocks)) < rate // 20:
-        raise LexalignError("the audio is too short to hold any speech")
-    return np.concatenate(blocks)
+            yield Span(int(chains[index]), start, end, frames[own], fits[own], float(scores[0, -1]))
 
 
 def _no_way() -> LexalignError:

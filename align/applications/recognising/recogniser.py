@@ -11,19 +11,17 @@ import numpy as np
 from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model
-from align.acoustics.scoring import GAUSSIAN_MARGIN, NETWORK_MARGIN
 from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
-from align.applications.listening.listener import Audio, Listener, Span
+from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.listening.words import PAUSES, Pronunciations
 from align.applications.recognising.grammar import MAX_ARCS, Grammar, word_loop
 from align.forced.confidence import phone_confidence
 from align.forced.dictionaries import LexiconSource
+from align.forced.hearing import Audio
 from align.forced.script_graph import Phones
 from align.search.graph import Chain
 from phonesets.errors import UsageError
-
-NETWORK_PENALTY, GAUSSIAN_PENALTY = 15.0, 30.0
 
 
 class Recognised(NamedTuple):
@@ -31,6 +29,11 @@ class Recognised(NamedTuple):
     start: float
     end: float
     confidence: float
+
+
+def usual_penalty(model: Model) -> float:
+    """A whole word's many states keep it from being inserted, and a network's scores spread less than Gaussians'."""
+    return 0.0 if model.whole_words else 15.0 if model.network else 30.0
 
 
 class Recogniser:
@@ -61,7 +64,7 @@ class Recogniser:
             raise UsageError("there are no words to listen for: give --words, --grammar or --lexicon")
         if len(arcs) > MAX_ARCS:
             raise UsageError(f"{len(arcs):,} words are too many for a loop; list those that may be said with --words")
-        penalty = (NETWORK_PENALTY if model.network else GAUSSIAN_PENALTY) if penalty is None else penalty
+        penalty = usual_penalty(model) if penalty is None else penalty
         if not abs(penalty) <= 1000:
             raise UsageError(f"the penalty must be from -1000 to 1000, not {penalty:g}")
         ways = {word: pronunciations(word) for word in dict.fromkeys(arc.word for arc in arcs)}
@@ -78,7 +81,6 @@ class Recogniser:
             if phone in PAUSES
         ]
         self._words = [word for word, _ in spoken]
-        self._garbage_score = -(NETWORK_MARGIN if model.network else GAUSSIAN_MARGIN)
         loop = make_loop(Phones.of(model).topology, [chain for _, chain in spoken] + pauses, [0], ends)
         self.listener = Listener(model, loop, len(spoken))
         self.notes = pronunciations.notes
@@ -93,12 +95,7 @@ class Recogniser:
         return listen_to_corpus(self.listener, self._named, corpus, jobs, progress)
 
     def _named(self, spans: Iterable[Span]) -> list[Recognised]:
-        return [
-            Recognised(
-                self._words[chain],
-                start,
-                end,
-                float(np.mean(phone_confidence(fits / frames.astype(np.float32), self._garbage_score))),
-            )
-            for chain, start, end, frames, fits in spans
-        ]
+        def confidence(span: Span) -> float:
+            return float(phone_confidence(span.fits / span.frames.astype(np.float32), span.garbage).mean())
+
+        return [Recognised(self._words[span.chain], span.start, span.end, confidence(span)) for span in spans]

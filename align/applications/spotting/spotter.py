@@ -12,10 +12,11 @@ from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model
 from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
-from align.applications.listening.listener import Audio, Listener, Span
+from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.listening.words import PAUSES, Pronunciations
 from align.forced.dictionaries import LexiconSource
+from align.forced.hearing import Audio
 from align.forced.script_graph import Phones
 from align.search.graph import Chain
 from lexicon.entries import word_key
