@@ -45,8 +45,8 @@ def faults(data: Path, work: Path, parts: list[str], _timeout: float) -> None:
         found = {own.facts.row.file: own for own in check_corpus(corpus, corpus / "out", jobs=JOBS).recordings}
         row = {"corpus": part}
         for name, (kind, _) in PLANTS.items():
-            own = [found[file] for file in planted if planted[file] == name]
-            row[name] = f"{sum(bool(o.faults) for o in own)}, {sum(kind in o.faults for o in own)} of {len(own)}"
+            named = [found[file].faults for file in planted if planted[file] == name]
+            row[name] = f"{sum(map(bool, named))}, {sum(kind in own for own in named)} of {len(named)}"
         sound = [own for file, own in found.items() if file not in planted]
         flagged = sum(bool(own.faults) for own in sound)
         rows.append(row | {"sound files flagged": f"{flagged} of {len(sound)} ({flagged / len(sound):.1%})"})

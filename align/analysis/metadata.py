@@ -8,6 +8,7 @@ from typing import NamedTuple
 from align.analysis.evaluation import match_names
 from align.corpus.walking import is_audio
 from align.labels.tables import guess_separator, parse_rows
+from lexicon.entries import word_key
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 
@@ -47,17 +48,27 @@ def read_items(source: str | PathLike[str], metadata: str | PathLike[str] | None
         rows = [row for row in _read_rows(source, ("speaker",)) if row.get("status") != "failed"]
     else:
         rows = _corpus_rows(source)
+    rows = [own for row in rows for own in _each_speaker(row)]
     if metadata:
         rows = _joined(rows, _read_rows(Path(metadata), ("speaker", "file")), Path(metadata))
     seconds = [number(row.get("seconds", "")) for row in rows]
     spellings: dict[str, str] = {}  # Ann and ANN are one speaker
     items = []
     for row, own in zip(rows, [1.0] * len(rows) if None in seconds else seconds, strict=True):
-        speaker = spellings.setdefault(row["speaker"].casefold(), row["speaker"])
-        items.append(Item(row.get("file") or speaker, speaker, row, abs(own or 0.0)))
+        speaker = spellings.setdefault(word_key(row["speaker"]), row["speaker"])
+        items.append(Item(row.get("file") or speaker, speaker, row | {"speaker": speaker}, abs(own or 0.0)))
     return sorted(
         _with_shared_files_joined(items), key=lambda item: (item.name, item.speaker, sorted(item.values.items()))
     )
+
+
+def _each_speaker(row: dict[str, str]) -> list[dict[str, str]]:
+    """A recording of `ann + bob` is shared between them."""
+    names, seconds = row["speaker"].split(" + "), number(row.get("seconds", ""))
+    if len(names) == 1 or "file" not in row:
+        return [row]
+    share = {"seconds": f"{seconds / len(names):.3f}"} if seconds else {}
+    return [row | share | {"speaker": name} for name in names]
 
 
 def _read_rows(path: Path, keys: tuple[str, ...]) -> list[dict[str, str]]:
@@ -84,6 +95,8 @@ def _read_rows(path: Path, keys: tuple[str, ...]) -> list[dict[str, str]]:
             empty := [key for key in ("speaker", "file") if key in header and not row.get(key)]
         ):
             raise LexalignError(f"this row has no {empty[0]}", path, line)
+        if row.get("status") != "failed" and "seconds" in header and number(row.get("seconds", "")) is None:
+            raise LexalignError(f"expected seconds, such as 1200.5, found {row.get('seconds', '')[:40]!r}", path, line)
         if "sex" in row:
             row["sex"] = _SEXES.get(row["sex"].casefold(), row["sex"])
         if [column_name(cell) for cell in cells[:2]] != header[:2]:  # tables joined end to end repeat it
@@ -104,9 +117,9 @@ def _corpus_rows(corpus: Path) -> list[dict[str, str]]:
             continue
         speakers = list(dict.fromkeys(own.speaker for own in recording.utterances)) or [recording.audio.parent.name]
         known = {name: value for name, value in labels._asdict().items() if value}
-        for speaker in speakers:
-            own = {"speaker": speaker} if len(speakers) > 1 else {"speaker": speaker, **known}
-            rows.append({"file": recording.file, "seconds": f"{seconds / len(speakers):.3f}", **own})
+        voices = {"speaker": " + ".join(speakers)}
+        own = known | voices if len(speakers) > 1 else voices | known
+        rows.append({"file": recording.file, "seconds": f"{seconds:.3f}", **own})
     return rows
 
 
@@ -114,7 +127,7 @@ def _joined(rows: list[dict[str, str]], table: list[dict[str, str]], path: Path)
     key = "file" if "file" in table[0] and all("file" in row for row in rows) else "speaker"
 
     def name(row: dict[str, str]) -> str:
-        text = row.get(key, "").replace("\\", "/").casefold()
+        text = word_key(row.get(key, "").replace("\\", "/"))
         return text.removesuffix(Path(text).suffix) if key == "file" and is_audio(Path(text).suffix) else text
 
     by_name: dict[str, dict[str, str]] = {}

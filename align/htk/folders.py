@@ -26,7 +26,7 @@ EXTRAS = "lexalign.json"  # what HTK's files have no place for
 FORMAT, VERSION = "lexalign htk export", 1
 MAX_NUMBERS = 1 << 26
 
-_OWN = {"offsets": dict, "reductions": dict, "whole_words": bool}  # fields of a model that go in EXTRAS
+_OWN = {"offsets": dict, "reductions": dict, "whole_words": bool, "leniency": float}  # a model's fields in EXTRAS
 _EARLY = 0.004  # seconds: how much earlier than ours a model that HTK flat-started puts boundaries
 _SILENCES = (SILENCE, "silence", "si", "pau", "h#")
 _PAUSES = (*_SILENCES, "sp")

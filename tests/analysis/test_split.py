@@ -69,7 +69,7 @@ def test_aurora(table):
 
 
 def test_speakers_who_share_a_recording_stay_together(tmp_path):
-    (tmp_path / "t.tsv").write_text("file\tspeaker\na\tann\na\tbob\nb\tBob\nb\tcy\nc\tdee\n")
+    (tmp_path / "t.tsv").write_text("file\tspeaker\na\tann + bob\nb\tBob\nb\tcy\nc\tdee\n")
     lists = split_items(read_items(tmp_path / "t.tsv"), shares=(2, 1))
     assert [{item.name for item in own} for own in lists.values()] == [{"a", "b"}, {"c"}]
 

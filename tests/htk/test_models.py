@@ -102,6 +102,14 @@ def test_settings_are_never_guessed(tmp_path):
         import_htk(tmp_path, rate=8000)
 
 
+def test_no_field_of_a_model_is_lost_in_a_round_trip(tmp_path):
+    changes = {"offsets": {"vowel stop": 0.01}, "reductions": {"flap": 0.5}, "whole_words": True, "leniency": 1.5}
+    model = replace(imported(tmp_path), phone_set="ipa", **changes)
+    export_htk(model, tmp_path / "out")
+    assert vars(replace(import_htk(tmp_path / "out"), gaussians=None)) == vars(replace(model, gaussians=None))
+    assert {*changes, "features", "hmms", "gaussians", "phone_set", "network", "tees"} == set(vars(model))
+
+
 def test_export_spares_another_model(tmp_path):
     with pytest.raises(UsageError, match="another model"):
         export_htk(imported(tmp_path), tmp_path)

@@ -38,11 +38,12 @@ class Checked(NamedTuple):
     def cells(self) -> dict[str, Any]:
         """Its row of report.tsv."""
         row, sound, labels, speech = self.facts
+        voices = speech.speakers if speech else {}
         return row._asdict() | {
             "status": self.status,
             "reason": self.reason,
             "seconds": sound and round(sound.seconds, 3),
-            "speaker": row.speaker if speech and len(speech.speakers) > 1 else labels.speaker or row.speaker,
+            "speaker": " + ".join(voices) if len(voices) > 1 else labels.speaker or row.speaker,
             "faults": ", ".join(self.faults),
             "snr": sound and sound.snr,
             "level": sound and sound.level,

@@ -13,7 +13,7 @@ from align.runs.report import FAILED, Row
 KINDS = ("failed", "silent", "wrong text", "cut off", "dead channel", "clipped", "mismatch", "noisy")
 
 _CLIPPED_DENSITY, _CLIPPED_SAMPLES = 5e-4, 10
-_INAUDIBLE, _NO_SPEECH_SNR = -60.0, -5.0  # dB
+_INAUDIBLE, _FAINT, _NO_SPEECH_SNR = -60.0, -45.0, -5.0  # dB
 _NOISY_SNR, _NOISIER = 5.0, 12.0  # dB, and dB below the corpus's median
 _HAS_PAUSES = 0.8  # seconds: a shorter clip may be all speech, which then passes for noise
 _ABRUPT = -9.0  # dB from the loud level, at the very edge of the file
@@ -61,7 +61,8 @@ def _faults(facts: Facts, usual: Usual) -> Iterator[tuple[str, str]]:
     if not sound:
         return
     fits = bool(speech and speech.words and (row.confidence or 0) >= DOUBTFUL_BELOW)
-    snr = sound.snr if sound.snr is not None and sound.seconds >= _HAS_PAUSES else float("inf")
+    has_noise = sound.seconds >= _HAS_PAUSES or (sound.level < _FAINT and not fits)
+    snr = sound.snr if sound.snr is not None and has_noise else float("inf")
     if sound.snr is None or (not fits and (sound.level < _INAUDIBLE or snr < _NO_SPEECH_SNR)):
         yield "silent", "no sound at all" if sound.snr is None else f"no speech, at a level of {sound.level:.0f} dB"
         return

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _VMR_NAME = re.compile(r"([BGMF])(\d\d)\d([BCIPRTZ])\d{3}", re.IGNORECASE)
 _KEYWORD_PHONE = re.compile(r"(.+)_\d{2,}[A-Z]?")
-_NEAR_EDGE = 0.6  # seconds: the search may spend a few words on the last sounds that it has
+_NEAR_EDGE = (0.6, 1.0)  # seconds, in a short clip and in a longer one: stray words may be given the last sounds
 
 
 class Labels(NamedTuple):
@@ -106,8 +106,9 @@ def _speech(recording: Recording, tiers: Mapping[str, Alignment], phones: dict[s
 
     first, last = min((start for start, _ in spans), default=0), max((end for _, end in spans), default=seconds)
     times = [token.time for own in tiers.values() for token in own.unspoken]
-    late = sum(time >= last - _NEAR_EDGE for time in times)
-    early = sum(time <= first + _NEAR_EDGE and time < last - _NEAR_EDGE for time in times)
+    near = _NEAR_EDGE[seconds > 3]
+    late = sum(time >= last - near for time in times)
+    early = sum(time <= first + near and time < last - near for time in times)
     turns = sorted((own.start, own.end or seconds) for own in recording.utterances)
     return Speech(
         len(words),

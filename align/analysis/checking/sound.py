@@ -68,7 +68,7 @@ def measure(path: Path) -> Sound:
     return meter.sound
 
 
-def _extremes(samples: np.ndarray) -> list[tuple[float, int]]:
+def _extremes(samples: np.ndarray) -> list[tuple[float, np.intp]]:
     """For each sign: the greatest magnitude, and how many samples reach it. Lossy codecs can pass full scale."""
     high, low = min(samples.max(), _FULL_SCALE), max(samples.min(), -_FULL_SCALE)
     return [(high, np.count_nonzero(samples >= high)), (-low, np.count_nonzero(samples <= low))]

@@ -35,7 +35,7 @@ def draw(alignment: Alignment, audio: Audio | None, rate: float | None, start: f
     figure.set_layout_engine("constrained", hspace=0, h_pad=0.01)
     *above, words, phones = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     if audio is not None:
-        _sound(*above, np.concatenate(list(audio_blocks(audio, rate, start, end))), start, end)
+        _sound(above[0], above[1], np.concatenate(list(audio_blocks(audio, rate, start, end))), start, end)
     gaps = [(UNTRANSCRIBED_WORD, *gap, 0.0) for gap in alignment.untranscribed]
     points = 72 * (width - 0.7) / (end - start)
     _tier(words, "words", [word[:4] for word in alignment.words] + gaps, start, end, points)
