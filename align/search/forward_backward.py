@@ -84,7 +84,7 @@ def _forward(packed: Packed, front: Front, scores: Array) -> Front:
 def _backward(packed: Packed, front: Front, scores: Array, after: Sums) -> tuple[Sums, Array, Array]:
     """From the total's gradient after a chunk, those before it, by the scores, and by the states' two weights."""
 
-    def through(sums: Sums, scores: Array, weights: Array) -> Sums:
+    def through(sums: Sums, scores: Array, weights: Floats) -> Sums:
         return _forward(packed._replace(stay=weights[0], enter=weights[1]), Front(front.time, *sums), scores)[1:]
 
     return jax.vjp(through, front[1:], scores, jnp.stack([packed.stay, packed.enter]))[1](after)

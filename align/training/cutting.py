@@ -35,8 +35,8 @@ def cut(task: Task) -> list[Piece]:
     for passage in Windows(heard, {"": store.script(piece)}, phones, model.features).passages(0.0):
         for first, last, words in _faithful_runs(passage.decoded, phones):
             offset, end = offsets[token + words.start], offsets[token + words.stop]
-            text = {"offset": offset, "size": end - offset, "tokens": len(words)}
-            pieces.append(piece._replace(frame=frame + first, frames=last - first, **text))
+            heard_part = piece._replace(frame=frame + first, frames=last - first)
+            pieces.append(heard_part._replace(offset=offset, size=end - offset, tokens=len(words)))
         token, frame = token + len(passage.tokens), frame + int(passage.decoded.edges[-1])
     return pieces
 

@@ -54,7 +54,7 @@ def of_transcripts(texts: Iterable[str], kind: Kind, source: Model | None) -> In
     """The words of the transcripts as units of their own, or the phones that they are written in."""
     tokens = (token for text in texts for token in tokenise(text, (), english=False, phones=kind is Kind.PHONES))
     units = {unit for token in tokens if token.kind is kind for unit in token.readings[0]}
-    name = phonesets.identify(units, prefer=source and source.phone_set) if kind is Kind.PHONES else None
+    name = phonesets.identify(units, prefer=source.phone_set if source else None) if kind is Kind.PHONES else None
     if name:
         units = {phone for unit in units for phone in phonesets.parse([unit], name)[0]}
     return sorted(units), name

@@ -1,16 +1,19 @@
 """Timed labels, in whatever phone set and convention they come, as a model's phones on its frames."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
+from align.acoustics.features import Features
 from align.acoustics.model import GARBAGE, SHORT_PAUSE, SILENCE, Model
 from align.analysis.comparable import PAUSES
 from align.analysis.evaluation import match_names
 from align.corpus.recordings import Recording, Utterance
+from align.corpus.walking import walk
+from align.htk.stored import frames_of
 from align.labels.htk_labels import SILENCES
 from align.labels.reading import find_labels
 from align.labels.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name, tier_name
@@ -35,7 +38,7 @@ class Labels(NamedTuple):
     notes: list[str]
 
 
-def labels_of(source: str | PathLike[str], recordings: Sequence[Recording], kind: str) -> Labels:
+def labels_of(source: str | PathLike[str], recordings: Sequence[Recording], kind: str, features: Features) -> Labels:
     """Those that have a tier of that kind, and a recording."""
     errors: list[LexalignError] = []
     found = find_labels(source, on_error=errors.append)
@@ -43,7 +46,7 @@ def labels_of(source: str | PathLike[str], recordings: Sequence[Recording], kind
     if not found:
         raise UsageError(*errors[0].args) if errors else UsageError(f"no timed labels with a tier of {kind}", source)
     # Several corpora may use one name, and then the folders above tell the recordings apart.
-    names, partners = [str(own.name) for own in recordings], {}
+    names, partners = [str(own.name) for own in recordings], dict[int, str]()
     for tried in ([f"{own.audio.parent.as_posix()}/{own.name.name}" for own in recordings], names):
         matched = match_names([name for name, count in Counter(tried).items() if count == 1], found)
         taken = set(partners.values())
@@ -53,7 +56,33 @@ def labels_of(source: str | PathLike[str], recordings: Sequence[Recording], kind
     unused = sorted(found.keys() - partners.values())
     notes = [f"{len(unused)} label files match no recording, such as {unused[0]}"] if unused else []
     failed = [(str(error.path), f"line {error.line}: " * bool(error.line) + error.message) for error in errors]
-    return Labels({at: found[partner] for at, partner in partners.items()}, failed, notes)
+    not_htk = _not_from_htk(Path(source), found)
+    tiers = {
+        at: found[name] if name in not_htk else _off_htk_grid(found[name], features) for at, name in partners.items()
+    }
+    return Labels(tiers, failed, notes)
+
+
+def _not_from_htk(source: Path, names: Collection[str]) -> Collection[str]:
+    if not source.is_dir():
+        return () if source.suffix.lower() in (".mlf", ".lab", ".rec") else names
+    files = list(walk(source))
+    if any(file.suffix == ".ctm" for file in files) and not any(file.suffix == ".mlf" for file in files):
+        return names
+    return {file.stem for file in files if file.suffix in (".textgrid", ".phn", ".json")}
+
+
+def _off_htk_grid(tiers: Tiers, features: Features) -> Tiers:
+    """HTK times a frame by the start of its window, so labels that lie on its frames are early."""
+    step, window = frames_of(features)
+    frames = [own.start / step for intervals in tiers.values() for own in intervals]
+    if any(abs(frame - round(frame)) > 1e-3 for frame in frames):
+        return tiers
+    lag = (window - step) / 2
+    return {
+        name: [Interval(label, start and start + lag, end + lag) for label, start, end in intervals]
+        for name, intervals in tiers.items()
+    }
 
 
 def tier_of(tiers: Tiers, utterance: Utterance, kind: str) -> list[Interval]:
@@ -81,7 +110,7 @@ class Translator:
 
     def __call__(self, intervals: Sequence[Interval], words: Sequence[Interval]) -> list[Interval]:
         result: list[Interval] = []
-        for before, own in pairwise([None, *intervals]):
+        for before, own in zip([None, *intervals], intervals, strict=False):
             released = before and own.start - before.end < 1e-3 and self._releases(before.label, own.label)
             start = result.pop().start if released else own.start
             result.append(Interval(self._phones[own.label] or GARBAGE, start, own.end))
@@ -165,7 +194,7 @@ def on_frames(
 
 def _runs(intervals: Sequence[Interval], start: float, end: float) -> Iterator[list[Interval]]:
     """Intervals that follow each other, with silence wherever there is no speech for a short while."""
-    run, time = [], start
+    run, time = list[Interval](), start
     for own in (*(own for own in intervals if own.label != SILENCE), None):
         following = own.start if own else end
         if following - time > _LONGEST_GAP:

@@ -46,7 +46,8 @@ class _Found(NamedTuple):
 def gather(task: Task) -> Statistics:
     model, banks = task.model, [task.store.bank(piece) for piece in task.pieces]
     moves = np.zeros((len(model.hmms) + 1, max(3, *(len(hmm.columns) for hmm in model.hmms.values())), 2))
-    totals, parts, start = np.zeros(2), [Shares(*np.zeros((2, 0), np.int32), np.zeros(0, np.float32))], 0
+    none = np.zeros(0, np.int32)
+    totals, parts, start = np.zeros(2), [Shares(none, none, np.zeros(0, np.float32))], 0
     for piece, found in zip(task.pieces, (_even if task.method == EVEN else _searched)(task, banks), strict=True):
         if found:
             weight = task.label_weight if piece.labelled else 1.0
@@ -63,7 +64,7 @@ def frame_columns(task: Task) -> list[Ints]:
     """For each piece, the column of each frame on its best path; garbage where there is none."""
     found = _searched(task, [task.store.bank(piece) for piece in task.pieces])
     return [
-        own.shares.columns if own else np.full(piece.frames, task.model.columns, np.int32)
+        own.shares.columns.astype(np.int32) if own else np.full(piece.frames, task.model.columns, np.int32)
         for piece, own in zip(task.pieces, found, strict=True)
     ]
 
@@ -111,7 +112,7 @@ def _even(task: Task, banks: Sequence[Floats]) -> Iterator[_Found]:
     """Labelled frames go to the states of their phone. Otherwise quiet ones go to silence, and loud ones to words."""
     phones = Phones.of(task.model)
     topology = phones.topology
-    owners = np.repeat(np.arange(len(topology.size)), topology.size)
+    owners = np.repeat(np.arange(len(topology.size), dtype=np.int32), topology.size)
 
     def spread(sequence: Sequence[int], frames: int) -> np.ndarray:
         states = list(chain(*(range(topology.first[p], topology.first[p] + topology.size[p]) for p in sequence)))

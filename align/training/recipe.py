@@ -148,7 +148,9 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
     if adapting and speakers:
         trainer.choose_accents(speakers, by_network=True)
     trainer.survey(setup.clones, borrow=not adapting)
-    prior = trainer.start_from_model() if adapting else trainer.start_flat(stages[0].seconds)
+    prior = trainer.start_from_model() if adapting else None
+    if not adapting:
+        trainer.start_flat(stages[0].seconds)
     for index, stage in enumerate(stages):
         if trainer.grow(stage):
             prior = prior and trainer.model.gaussians

@@ -78,7 +78,7 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup
     model = rebuilt(model, {phone: phone for phone in model.hmms} | clones)
 
     kind = "words" if model.whole_words else "phones"
-    labels = labels_of(options.labels, found, kind) if options.labels else Labels({}, [], [])
+    labels = labels_of(options.labels, found, kind, model.features) if options.labels else Labels({}, [], [])
     used = Counter(
         own.label for tiers in labels.tiers.values() for name in tiers if name.endswith(kind) for own in tiers[name]
     )

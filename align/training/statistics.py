@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from align.acoustics.gaussians import Gaussians
-from align.search.graph import Floats, Ints
+from align.search.graph import Floats
 
 Doubles = NDArray[np.float64]
 
@@ -28,8 +28,8 @@ class Statistics(NamedTuple):
 class Shares(NamedTuple):
     """How much of which frame goes to which column."""
 
-    frames: Ints
-    columns: Ints
+    frames: NDArray[np.integer]
+    columns: NDArray[np.integer]
     weights: Floats
 
 

@@ -6,10 +6,11 @@ import pytest
 from align import Aligner
 from align.acoustics.model_file import load_model
 from align.analysis.evaluation import compare
+from align.corpus.discovery import find_recordings
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval
 from align.training import train_model
-from align.training.labels import Translator, on_frames
+from align.training.labels import Translator, labels_of, on_frames
 from lexicon.keywords import Labeller
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import UsageError
@@ -70,6 +71,22 @@ def test_the_aligner_learns_where_a_labeller_puts_boundaries(unrecorded, tmp_pat
     result = train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick, labels=labels)
     assert not result.failed
     assert np.median(unrecorded.errors(result.model)) == pytest.approx(0.025, abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "start"),
+    [
+        ("a.lab", "0 2000000 sil\n2000000 3000000 s\n", 0.2075),
+        ("a.lab", "0 2012500 sil\n2012500 3000000 s\n", 0.20125),
+        ("a.phn", "0 3200 sil\n3200 4800 s\n", 0.2),
+    ],
+)
+def test_only_labels_on_htks_frames_are_moved_to_true_time(unrecorded, tmp_path, name, text, start):
+    unrecorded.record("a")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels" / name).write_text(text)
+    labels = labels_of(tmp_path / "labels", find_recordings(unrecorded.corpus), "phones", load_model().features)
+    assert labels.tiers[0]["phones"][1].start == pytest.approx(start)
 
 
 def test_labels_for_other_audio_fail_alone(language, tmp_path):
