@@ -5,7 +5,6 @@ The suite `large` times the command on all of speech/train, and runs only when i
 
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -22,8 +21,6 @@ from align.labels.tiers import Interval, Tiers
 from align.training import train_model
 from benchmarks import corpora
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table
-from lexicon.entries import Lexicon, Pronunciation
-from lexicon.pronouncer import Pronouncer
 
 Row = dict[str, object]
 
@@ -125,21 +122,6 @@ def long(data: Path, work: Path) -> Iterator[Row]:
 
     folder, (corpus, gold, _) = corpora.made_once(work / "training" / "long", join), clean_case(data, work)
     yield row("flat start", figures(trained(folder, work), corpus, gold))
-
-    # Numbers for phones tell nothing of their sounds, so that no other model can help to cut the file.
-    pronouncer, numbers = Pronouncer("us"), dict[str, str]()
-    words = {
-        word for wav in (folder / "long.wav", *corpora.recordings(corpus)) for word in corpora.transcript(wav).split()
-    }
-    entries = {
-        word: tuple(Pronunciation(tuple(numbers.setdefault(p, f"#{len(numbers)}") for p in v.phones)) for v in variants)
-        for word in sorted(map(str.lower, words))
-        if (variants := pronouncer(word))
-    }
-    model = trained(folder, work, lexicons=[Lexicon(entries)])
-    names = {number: phone for phone, number in numbers.items()}
-    named = replace(model, hmms={names.get(own, own): hmm for own, hmm in model.hmms.items()}, phone_set="beep")
-    yield row("flat start, phones of unknown sound", figures(named, corpus, gold, accent="us"))
 
 
 def large(data: Path, work: Path) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """Cutting a long recording into pieces that are short enough to train on."""
 
-import math
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
@@ -10,10 +9,12 @@ import numpy as np
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.forced.decoding import Decoded
-from align.forced.hearing import hear_bank
+from align.forced.hearing import Clip, hear_bank, hear_stretches
 from align.forced.script_graph import Phones
 from align.forced.windows import Windows
+from align.htk.parameters import holds_parameters
 from align.runtime import keep_compiled_code
+from align.training.preparing import Example
 from align.training.store import Piece, Store
 
 _FEWEST_FRAMES = 50
@@ -23,30 +24,31 @@ class Task(NamedTuple):
     store: Store
     model: Model
     piece: Piece
+    example: Example  # read again if the model hears other features than those stored
 
 
 def cut(task: Task) -> list[Piece]:
     """The stretches in which the model finds the transcript spoken as it is written."""
     keep_compiled_code()
-    store, model, piece = task
-    phones, pieces, token, frame = Phones.of(model), [], 0, piece.frame
+    store, model, piece, example = task
+    phones, scorer, pieces, token, frame = Phones.of(model), Scorer(model), [], 0, 0
     offsets = list(accumulate(map(len, store.lines(piece)), initial=piece.offset))
-    heard = hear_bank(store.bank(piece), Scorer(model))
+    if model.features == store.features:
+        heard = hear_bank(store.bank(piece), scorer)
+    elif holds_parameters(example.audio):
+        return []
+    else:
+        blocks = Clip.of(example.audio, example.utterance).blocks(model.features.rate)
+        heard = hear_stretches(blocks, model.features, scorer)
+    scale = model.features.step / store.features.step
     for passage in Windows(heard, {"": store.script(piece)}, phones, model.features).passages(0.0):
-        for first, last, words in _faithful_runs(passage.decoded, phones):
+        for start, stop, words in _faithful_runs(passage.decoded, phones):
+            first, last = (min(round((frame + edge) * scale), piece.frames) for edge in (start, stop))
             offset, end = offsets[token + words.start], offsets[token + words.stop]
-            heard_part = piece._replace(frame=frame + first, frames=last - first)
-            pieces.append(heard_part._replace(offset=offset, size=end - offset, tokens=len(words)))
+            part = piece._replace(frame=piece.frame + first, frames=last - first)
+            pieces.append(part._replace(offset=offset, size=end - offset, tokens=len(words)))
         token, frame = token + len(passage.tokens), frame + int(passage.decoded.edges[-1])
     return pieces
-
-
-def opening(store: Store, piece: Piece, frames: int, slack: float) -> Piece:
-    """Its first frames, with `slack` times the words that they would hold at an even pace."""
-    if frames >= piece.frames:
-        return piece
-    tokens = min(piece.tokens, math.ceil(slack * piece.tokens * frames / piece.frames))
-    return piece._replace(frames=frames, size=sum(map(len, store.lines(piece)[:tokens])), tokens=tokens, open_end=True)
 
 
 def _faithful_runs(decoded: Decoded, phones: Phones) -> Iterator[tuple[int, int, range]]:

@@ -104,8 +104,8 @@ def borrowed_model(inventory: Inventory, source: Model) -> tuple[Model, dict[str
 
 
 def stand_in(model: Model, other: Model) -> Model | None:
-    """The model's phones as the nearest of another's, if it hears the same features and their sounds are known."""
-    if model.whole_words or model.features != other.features:
+    """The model's phones as the nearest of another's, if their sounds are known."""
+    if model.whole_words:
         return None
     like = {phone: similar(strip_label(phone), model.phone_set, other.hmms, other.phone_set) for phone in model.hmms}
     if 2 * sum(map(bool, like.values())) <= len(like):

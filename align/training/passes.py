@@ -99,7 +99,7 @@ def _searched(task: Task, banks: Sequence[Floats]) -> Iterator[_Found | None]:
 
 def _problem(task: Task, piece: Piece, scores: Floats, phones: Phones) -> tuple[Floats, Graph, Places]:
     if not piece.labelled:
-        return scores, *script_graph(task.store.script(piece), phones, task.costs, open_end=piece.open_end)[:2]
+        return scores, *script_graph(task.store.script(piece), phones, task.costs)[:2]
     sequence, lengths, _ = zip(*task.store.segments(piece), strict=True)
     start, end, skip = np.array([[0, NEVER], [NEVER, 0], [NEVER, NEVER]], np.float32)
     graph, places = phones.topology.graph([Chain(0, 1, 0.0, sequence)], start, end, skip)

@@ -117,13 +117,17 @@ def _prepared(tasks: Sequence[preparing.Task], setup: Setup, pool: Workers) -> l
         unknown.update(done.unknown)
         guessed.update(done.guessed)
     if not pieces:
-        reasons = "".join(f"\n{file}: {reason}" for file, reason in setup.failed[:5])
-        raise NothingToTrainOnError(f"no recording can be trained on{reasons}")
+        raise _nothing_usable(setup)
     for words, fate in ((guessed, "were guessed"), (unknown, "teach nothing")):
         if words:
             shown = ", ".join(word for word, _ in words.most_common(8)) + ", ..." * (len(words) > 8)
             setup.notes.append(f"words in no dictionary, which {fate}: {len(words)} ({shown})")
     return pieces
+
+
+def _nothing_usable(setup: Setup) -> NothingToTrainOnError:
+    reasons = "".join(f"\n{file}: {reason}" for file, reason in setup.failed[:5])
+    return NothingToTrainOnError(f"no recording can be trained on{reasons}")
 
 
 def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
@@ -169,14 +173,14 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
 
 
 def _cut(trainer: Trainer, setup: Setup, adapting: bool) -> None:
-    for example, share in cut_long_recordings(trainer, flat=not adapting).items():
+    for example, share, reason in cut_long_recordings(trainer, setup.examples, flat=not adapting):
         file = setup.recordings[example].file
         if not share:
-            setup.failed.append((file, "the transcript does not fit the audio"))
+            setup.failed.append((file, reason))
         elif share < 1 - _MOST_LEFT_OUT:
             setup.notes.append(f"{file}: the transcript was found in only {share:.0%} of the audio")
     if not trainer.pieces:
-        raise NothingToTrainOnError("no transcript fits its audio")
+        raise _nothing_usable(setup)
 
 
 def _finish(trainer: Trainer, examples: Sequence[Example], options: Options) -> None:

@@ -41,7 +41,6 @@ class Piece(NamedTuple):
     tokens: int
     labelled: bool = False
     accent: int = 0
-    open_end: bool = False  # the audio may stop before the text does
 
 
 class Store(NamedTuple):

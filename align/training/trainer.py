@@ -16,6 +16,7 @@ from align.forced.script_graph import FAITHFUL, FORGIVING, Costs
 from align.runtime import Workers
 from align.search.graph import NEVER
 from align.training import cutting, estimation, passes
+from align.training.preparing import Example
 from align.training.schedule import VITERBI, Stage
 from align.training.statistics import Statistics
 from align.training.store import Piece, Store
@@ -122,8 +123,8 @@ class Trainer:
                 best = accents.favourite(leanings[speakers[piece.example]], fits[piece] if many_voices else None)
                 self.pieces[at] = piece._replace(accent=int(best))
 
-    def cut(self, long: Sequence[Piece], guide: Model) -> list[Piece]:
-        tasks = [cutting.Task(self.store, guide, piece) for piece in sorted(long)]
+    def cut(self, long: Sequence[Piece], guide: Model, examples: Sequence[Example]) -> list[Piece]:
+        tasks = [cutting.Task(self.store, guide, piece, examples[piece.example]) for piece in long]
         found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(cutting.cut, tasks))))
         return [Piece(*piece) for piece in found]
 

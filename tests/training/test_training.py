@@ -185,19 +185,25 @@ def test_a_new_phone_set_starts_from_the_nearest_english_phones(example, tmp_pat
     assert np.mean([abs(a.start - b.start) for a, b in zip(ours.words, best.words, strict=True)]) < 0.03
 
 
-def test_a_flat_start_on_one_long_file(unrecorded, tmp_path, monkeypatch):
-    monkeypatch.setattr(long_recordings, "_LAST_OPENING", 12)
-    unrecorded.record("long", words=200)
-    result = train_model(unrecorded.corpus, tmp_path / "m", **unrecorded.quick)
-    assert result.passes[-1].seconds > 0.9 * soundfile.info(unrecorded.corpus / "long.wav").duration > 50
-    assert np.abs(unrecorded.errors(result.model)).mean() < 0.015
+def test_phones_of_unknown_sound_need_short_recordings_to_cut_a_long_one(language, tmp_path, monkeypatch):
+    language.record("long", words=200)
+    with pytest.raises(LexalignError, match="write the dictionary in IPA"):
+        train_model(language.corpus / "long.wav", tmp_path / "m", **language.quick)
+    monkeypatch.setattr(long_recordings, "_LEAST_SHORT", 20)
+    result = train_model(language.corpus, tmp_path / "m", **language.quick)
+    assert result.passes[-1].seconds > 0.95 * sum(
+        soundfile.info(own).duration for own in language.corpus.rglob("*.wav")
+    )
+    assert np.abs(language.errors(result.model)).mean() < 0.015
 
 
-def test_a_long_file_is_cut_around_speech_that_its_transcript_lacks(example, tmp_path):
+@pytest.mark.parametrize("features", [features_at(16000), features_at(8000)._replace(hop=40)])
+def test_a_long_file_is_cut_around_speech_that_its_transcript_lacks(example, tmp_path, features):
     clips = sorted(example.rglob("*.wav")) * 2
     soundfile.write(tmp_path / "long.wav", np.concatenate([soundfile.read(own)[0] for own in clips]), 16000)
     (tmp_path / "long.lab").write_text(" ".join(own.with_suffix(".lab").read_text() for own in clips[1:]))
-    result = train_model(tmp_path / "long.wav", tmp_path / "m", accent="us", stages=[Stage(1, method="viterbi")])
+    options = {"accent": "us", "stages": [Stage(1, method="viterbi")], "features": features}
+    result = train_model(tmp_path / "long.wav", tmp_path / "m", **options)
     assert result.passes[0].seconds == pytest.approx(sum(soundfile.info(own).duration for own in clips[1:]), abs=1)
     assert "the transcript was found in only" in result.notes[0]
 
