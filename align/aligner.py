@@ -28,7 +28,7 @@ from phonesets.errors import LexalignError, UsageError
 MAX_TEXT = 20_000_000  # characters
 _SHORT_SECONDS, _SHORT_TOKENS = 40.0, 250  # up to this, a clip is searched whole
 _BATCH_SECONDS = 600.0
-_PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 5
+_PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 10
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]

@@ -6,7 +6,7 @@ from align.forced.decoding import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 
-_BENEFIT_OF_DOUBT = 80.0  # how far a clip must disagree with the rest before it counts as another voice
+_BENEFIT_OF_DOUBT = 100.0  # how far a clip must disagree with the rest before it counts as another voice
 
 
 def fits(decoded: Mapping[str, Decoded]) -> Fits:

@@ -1,7 +1,8 @@
 """Boundaries below the frame, placed as phoneticians place them.
 
 Where the spectrum changes abruptly, a boundary goes to the steepest part of that change. Between vowels and glides, or
-between two stops, there is no such point, so it moves towards the place that the phones' usual lengths would give it.
+between two stops, there is no such point, so it moves towards the place that the phones' usual lengths would give it,
+and then towards the place where the spectrum is halfway from one to the other.
 """
 
 from collections import defaultdict
@@ -40,11 +41,11 @@ USUAL_OFFSETS = {
 
 _REACH = 4  # frames looked at on each side
 _GRID = np.arange(-14, 15) / 5  # the places tried, in frames
-_SPREAD = 1.5  # frames: how far the search is trusted
+_SPREAD = 1.8  # frames: how far the search is trusted
 _SHARPNESS = 3
 _SMOOTHING = 0.6  # frames
 _CROSSING = 2  # frames on each side whose scores count
-_SOFTNESS = 3.0
+_SOFTNESS = 4.0
 _TWINS_PULL = 0.9  # between a phone and itself
 _LONGEST_PULL = 0.04  # seconds, so that a drawn-out vowel does not drag its neighbour along
 _HALFWAY_PULL = 0.65
@@ -93,15 +94,15 @@ class Refiner:
 
         shifts = _crossings(heard.scores, frames, self._columns[phone])
         abrupt = ~(twins | _UNMARKED[left, right])
-        shifts[abrupt] = _steepest(heard.bank, frames[abrupt], shifts[abrupt])
-        times[1:-1] += shifts * step
+        closing = (left < _STOP) & (right == _STOP) & (not self._features.kind)  # HTK's statics are not energies
+        shifts[abrupt] = _steepest(heard.bank, frames[abrupt], shifts[abrupt], closing[abrupt])
+        inner = times[1:-1]
+        inner += shifts * step
         share = self._length[phone[:-1]] / (self._length[phone[:-1]] + self._length[phone[1:]])
         usual = times[:-2] + share * (times[2:] - times[:-2])
-        times[1:-1] += _LONGEST_PULL * np.tanh(pull * (usual - times[1:-1]) / _LONGEST_PULL)
-        times[1:-1][gradual] += _HALFWAY_PULL * (
-            _halfway(heard.bank, times / step, gradual) * step - times[1:-1][gradual]
-        )
-        times[1:-1] += self._offsets[left, right]
+        inner += _LONGEST_PULL * np.tanh(pull * (usual - inner) / _LONGEST_PULL)
+        inner[gradual] += _HALFWAY_PULL * (_halfway(heard.bank, times / step, gradual) * step - inner[gradual])
+        inner += self._offsets[left, right]
         times = _in_order(times)
         times[1:][closures] = times[:-1][closures]
         return times
@@ -148,10 +149,12 @@ def _crossings(scores: Floats, frames: Ints, columns: Ints) -> Times:
     return np.tanh((left - right).astype(float) / (2 * _SOFTNESS)).sum(axis=0) / 2
 
 
-def _steepest(bank: Floats, frames: Ints, expected: Times) -> Times:
+def _steepest(bank: Floats, frames: Ints, expected: Times, closing: NDArray[np.bool_]) -> Times:
     """In frames from each edge: where, near `expected`, the spectrum moves fastest from before it to after it."""
     near = bank.take(frames[:, None] + np.arange(-_REACH, _REACH), axis=0, mode="clip")
     change = near[:, -3] + near[:, -2] - near[:, 1] - near[:, 2]
+    # A closure is a fall in energy, though the burst after it may be near enough to look like a rise.
+    change[closing] = near[closing, _REACH - 2 : -1].min(axis=1) - near[closing, :_REACH].max(axis=1)
     slopes = np.einsum("btc,bc->bt", near, change) @ _slope_weights()
     weights = (np.maximum(slopes, 1e-6) * np.exp(-0.5 * ((_GRID - expected[:, None]) / _SPREAD) ** 2)) ** _SHARPNESS
     return (weights * _GRID).sum(axis=1) / weights.sum(axis=1)

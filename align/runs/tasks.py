@@ -15,7 +15,7 @@ from align.runs.settings import Settings
 _TASK_BYTES = 16_000_000  # about eight minutes of 16 kHz WAV
 _TASK_FILES = 256
 _COMPRESSION = 6  # roughly, of anything but WAV and SPHERE
-_PROBES = 16
+_PROBES = 24
 
 
 class Probes(NamedTuple):
