@@ -6,7 +6,8 @@ from align.forced.decoding import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 
-_BENEFIT_OF_DOUBT = 100.0  # how far a clip must disagree with the rest before it counts as another voice
+# How far a clip must disagree with the rest before it counts as another voice: more, the more they agree.
+_LEAST_DOUBT, _BENEFIT_OF_DOUBT = 40.0, 100.0
 
 
 def fits(decoded: Mapping[str, Decoded]) -> Fits:
@@ -25,4 +26,8 @@ def settled(leaning: Fits) -> bool:
 
 
 def favourite(leaning: Fits, own: Fits | None = None) -> str:
-    return max(leaning, key=lambda accent: leaning[accent] + (own[accent] if own else 0.0))
+    """The speaker's accent, unless a clip's `own` fit is clearly against it."""
+    usual = max(leaning, key=leaning.__getitem__)
+    if not own:
+        return usual
+    return max(leaning, key=lambda accent: own[accent] + min(leaning[accent], -_LEAST_DOUBT) * (accent != usual))
