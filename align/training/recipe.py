@@ -12,13 +12,14 @@ from threadpoolctl import threadpool_limits
 from align.acoustics import BUILT_IN
 from align.acoustics.features import Features
 from align.acoustics.model import Model
-from align.acoustics.model_file import save_model
+from align.acoustics.model_file import load_model, save_model
 from align.forced.dictionaries import LexiconSource, read_lexicons
 from align.forced.hearing import Clip
 from align.forced.script_graph import FAITHFUL, FORGIVING
 from align.runs.tasks import weight
 from align.runtime import Workers, workers
 from align.training import preparing, schedule
+from align.training.inventory import stand_in
 from align.training.long_recordings import cut_long_recordings
 from align.training.preparing import Example, Reading
 from align.training.schedule import VITERBI, Stage
@@ -33,7 +34,7 @@ Log = Callable[[str], None]
 ENGLISH = "english"  # as the model to start from: the built-in one
 THIN = 10  # occurrences: a phone with fewer is reported
 
-_ACCENT_ROUNDS = (1, 2, 3)  # the stages of a flat start before which accents are chosen
+_ACCENT_ROUNDS = (1, 2, 3)  # the stages of a flat start before which it may choose accents itself
 _LITTLE_SPEECH = 1200.0  # seconds
 _MOST_LEFT_OUT = 0.1
 
@@ -149,8 +150,11 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
 
     if not adapting:
         trainer.model = replace(trainer.model, leniency=schedule.leniency(seconds))
-    if adapting and speakers:
-        trainer.choose_accents(speakers, by_network=True)
+    # A model in the making learns to fit whichever accent it was first given, so it judges only if no other can.
+    judge = speakers and (trainer.model if adapting else stand_in(trainer.model, load_model()))
+    if judge and judge.features == trainer.model.features:
+        trainer.choose_accents(speakers, judge)
+        speakers = {}
     trainer.survey(setup.clones, borrow=not adapting)
     prior = trainer.start_from_model() if adapting else None
     if not adapting:
@@ -158,8 +162,8 @@ def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
     for index, stage in enumerate(stages):
         if trainer.grow(stage):
             prior = prior and trainer.model.gaussians
-        if not adapting and speakers and index in _ACCENT_ROUNDS:
-            trainer.choose_accents(speakers)
+        if speakers and index in _ACCENT_ROUNDS:
+            trainer.choose_accents(speakers, trainer.model)
             trainer.survey(setup.clones, borrow=True)
         # A model that is still poor would find fault with sound transcripts.
         trusted = stage.method == VITERBI and (adapting or stage.components > 1) and not setup.model.whole_words

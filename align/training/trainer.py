@@ -96,7 +96,7 @@ class Trainer:
     def tie(self, ties: dict[str, str]) -> None:
         self.model, self.ties = retied(self.model, self.ties, ties), ties
 
-    def choose_accents(self, speakers: Mapping[int, str], *, by_network: bool = False) -> None:
+    def choose_accents(self, speakers: Mapping[int, str], judge: Model) -> None:
         """Give each piece the accent that fits its speaker. `speakers` has the examples that need one."""
         scripted = [piece for piece in self.pieces if piece.example in speakers]
         many_voices = len({speakers[piece.example] for piece in scripted}) == 1  # one folder says nothing of who speaks
@@ -108,7 +108,7 @@ class Trainer:
         if not probes:
             return
         probes.sort()
-        tasks = self._tasks(probes, VITERBI, FAITHFUL, by_network)
+        tasks = [task._replace(model=judge) for task in self._tasks(probes, VITERBI, FAITHFUL, by_network=True)]
         scores = self.store.remembered(
             next(self._steps), lambda: [own for done in self.pool.map(passes.fits, tasks) for own in done]
         )

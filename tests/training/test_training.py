@@ -245,3 +245,13 @@ def test_no_input_is_replaced(unrecorded, tmp_path):
 def test_a_bad_schedule_is_explained(text):
     with pytest.raises(UsageError, match="such as 3x1"):
         parse_stages(text)
+
+
+def test_each_speaker_is_trained_on_the_accent_that_fits(shared, tmp_path):
+    speakers = [shared / "speech/british/p232", shared / "speech/british/p257", shared / "gold/timit/dr2-marc0"]
+    result = train_model(speakers, tmp_path / "m", stages=[Stage(1, method="viterbi")], jobs=1)
+    assert {(own.audio.parent.name, own.accent) for own in result.examples} == {
+        ("p232", "gb"),
+        ("p257", "gb"),
+        ("dr2-marc0", "us"),
+    }
