@@ -14,6 +14,7 @@ KINDS = ("failed", "silent", "wrong text", "cut off", "dead channel", "clipped",
 
 _CLIPPED_DENSITY, _CLIPPED_SAMPLES = 5e-4, 10
 _INAUDIBLE, _FAINT, _NO_SPEECH_SNR = -60.0, -45.0, -5.0  # dB
+_STEADY_SNR = -15.0  # a short word may seem to fit even a steady hiss
 _NOISY_SNR, _NOISIER = 5.0, 12.0  # dB, and dB below the corpus's median
 _HAS_PAUSES = 0.8  # seconds: a shorter clip may be all speech, which then passes for noise
 _ABRUPT = -9.0  # dB from the loud level, at the very edge of the file
@@ -61,16 +62,16 @@ def _faults(facts: Facts, usual: Usual) -> Iterator[tuple[str, str]]:
     if not sound:
         return
     fits = bool(speech and speech.words and (row.confidence or 0) >= DOUBTFUL_BELOW)
-    has_noise = sound.seconds >= _HAS_PAUSES or (sound.level < _FAINT and not fits)
+    has_noise = sound.seconds >= _HAS_PAUSES or sound.level < _FAINT
     snr = sound.snr if sound.snr is not None and has_noise else float("inf")
-    if sound.snr is None or (not fits and (sound.level < _INAUDIBLE or snr < _NO_SPEECH_SNR)):
+    if sound.snr is None or snr < _STEADY_SNR or (not fits and (sound.level < _INAUDIBLE or snr < _NO_SPEECH_SNR)):
         yield "silent", "no sound at all" if sound.snr is None else f"no speech, at a level of {sound.level:.0f} dB"
         return
     if sound.dead:
         yield "dead channel", f"no speech in channel {', '.join(map(str, sound.dead))}"
     if sound.clipped >= _CLIPPED_SAMPLES and sound.density >= _CLIPPED_DENSITY:
         yield "clipped", f"{sound.clipped:,} samples ({sound.density:.2%})"
-    if snr < min(_NOISY_SNR, usual.snr - _NOISIER):
+    if sound.seconds >= _HAS_PAUSES and snr < min(_NOISY_SNR, usual.snr - _NOISIER):
         yield "noisy", f"the SNR is {round(snr)} dB"
     if speech:
         yield from _transcript_faults(row, sound, speech, usual)
