@@ -1,16 +1,21 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from align.acoustics.model import left_to_right
+from align.acoustics.model_file import load_model
 from align.applications.recognising.grammar import parse_grammar, word_loop
 from align.applications.recognising.recogniser import Recogniser
 from align.applications.word_errors import count_errors, total
+from data import aurora
 from phonesets.errors import LexalignError, UsageError
 
 SENTENCE = "$who = he | she; ( $who was [not] (an | the) ill disposed {young | old} (man | woman) )"
@@ -87,6 +92,25 @@ def test_digits_with_the_built_in_model(shared):
     heard = {lab: " ".join(own.word for own in recogniser.recognise(lab.with_suffix(".opus"))) for lab in said}
     assert total(count_errors(said, heard).values()).accuracy > 85
     assert recogniser.recognise(np.zeros(16000), 16000) == []
+
+
+def test_a_whole_word_model_needs_no_word_list(example):
+    model, spellings = load_model(), {"man": "m ae n", "young": "y ah ng", "disposed": "d ih s p ow z d"}
+    hmms = {"sil": model.hmms["sil"]}
+    for word, phones in spellings.items():
+        columns = tuple(column for phone in phones.split() for column in model.hmms[phone].columns)
+        hmms[word] = left_to_right(0, [0.6] * len(columns))._replace(columns=columns)
+    recogniser = Recogniser(model=replace(model, hmms=hmms, phone_set=None, whole_words=True))
+    heard = recogniser.recognise(example / "reader" / "austen-0880.wav")
+    assert [own.word for own in heard[-3:]] == ["disposed", "young", "man"]
+
+
+def test_the_aurora_recipe_tests_on_other_speakers(tmp_path):
+    for speaker, text in product("abcdefghij", ("one two", "help")):
+        (tmp_path / speaker).mkdir(exist_ok=True)
+        soundfile.write(tmp_path / speaker / f"{text}.wav", np.ones(800) / 2, 8000)
+        (tmp_path / speaker / f"{text}.lab").write_text(text)
+    assert ["".join(own.name[0] for own in side) for side in aurora.read_digits([tmp_path])] == ["acdfgij", "beh"]
 
 
 def test_the_command_feeds_score(lexalign, example, tmp_path):

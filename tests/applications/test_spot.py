@@ -100,9 +100,9 @@ def test_references_are_timed_if_they_can_be(tmp_path):
 
 
 def test_the_command_prints_ctm_or_figures(lexalign, example, tmp_path):
-    (keywords := tmp_path / "keywords.txt").write_text("RESPECTABLE\ncold hearted\n")
+    (keywords := tmp_path / "keywords.txt").write_text("SELFISH\ncold hearted\n")
     rows = [line.split() for line in lexalign("spot", example, "--keywords", keywords).stdout.splitlines()]
-    assert [(row[0][-4:], row[4]) for row in rows] == [("0890", "cold_hearted"), ("0920", "respectable")]
+    assert [(row[0][-4:], row[4]) for row in rows] == [("0890", "cold_hearted"), ("0890", "selfish")]
     assert all(row[0].startswith("austen") and row[1] == "1" and 0 < float(row[5]) <= 1 for row in rows)
     figures = json.loads(lexalign("spot", example, "--keywords", keywords, "--reference", example, "--json").stdout)
     assert [figures["total"][name] for name in ("occurrences", "hits", "false_alarms")] == [2, 2, 0]

@@ -96,6 +96,6 @@ class Recogniser:
 
     def _named(self, spans: Iterable[Span]) -> list[Recognised]:
         def confidence(span: Span) -> float:
-            return float(phone_confidence(span.fits / span.frames.astype(np.float32), span.garbage).mean())
+            return float(phone_confidence((span.fits / span.frames).astype(np.float32), span.garbage).mean())
 
         return [Recognised(self._words[span.chain], span.start, span.end, confidence(span)) for span in spans]

@@ -35,8 +35,8 @@ class Tuning(NamedTuple):
 
 
 # benchmarks/spotting.py --fit prints the weights.
-FOR_NETWORKS = Tuning(15.0, (-11.78, 5.44, 2.36, 2.01, 0.06))
-FOR_GAUSSIANS = Tuning(22.0, (-10.92, 4.49, 2.94, 1.56, 0.02))
+FOR_NETWORKS = Tuning(15.0, (-12.27, 5.7, 2.35, 2.1, 0.05))
+FOR_GAUSSIANS = Tuning(22.0, (-12.52, 5.4, 3.28, 1.55, 0.02))
 
 
 class Hit(NamedTuple):
