@@ -17,7 +17,7 @@ from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.hearing import Audio, Clip, hear, hear_bank, hear_stretches, in_batches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
-from align.forced.vocabulary import Vocabulary
+from align.forced.vocabulary import Script, Vocabulary
 from align.forced.windows import Windows
 from align.htk.stored import read_part
 from align.runtime import ahead, keep_compiled_code
@@ -100,7 +100,7 @@ class Aligner:
 
     def _attempt(self, clips: Sequence[Clip], names: Sequence[str], results: Results) -> dict[Clip, Attempts]:
         """Search the short clips together, in each named accent. Long ones, and any that fail, go to `results`."""
-        samples, scripts = {}, {}
+        samples, scripts = {}, dict[tuple[Clip, str], Script]()
         for clip in clips:
             try:
                 tokens = self._tokens(clip.text)

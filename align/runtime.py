@@ -31,7 +31,7 @@ def keep_compiled_code() -> None:
     """Let later runs reuse JAX's compiled kernels, unless the program has chosen a cache of its own."""
     import jax
 
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         try:
             folder = platformdirs.user_cache_dir("lexalign", ensure_exists=True)
         except OSError:  # a home that cannot be written only costs time

@@ -1,13 +1,17 @@
 """The `lexalign` command."""
 
 import importlib
-import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
-from align.cli import commands
+from align import __version__
 from phonesets.errors import LexalignError, UsageError
+
+# In the order of --help.
+COMMANDS = "align train model pronounce lexicon phones keywords g2p evaluate check split view"
+COMMANDS += " spot recognise score segment annotate"
 
 app = typer.Typer(
     help="Build pronunciation dictionaries and align speech with its transcript.",
@@ -16,13 +20,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for name in COMMANDS.split():
+    app.add_typer(importlib.import_module(f"align.cli.commands.{name}").app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"lexalign {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
     try:
         app()
-    except LexalignError as error:
+    except (LexalignError, OSError) as error:
         print(f"lexalign: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

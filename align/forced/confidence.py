@@ -1,21 +1,23 @@
 """How sure an alignment is, from 0 to 1, on one scale for every recording."""
 
+from collections import Counter
+
 import numpy as np
 from numpy.typing import NDArray
 
 from align.alignment import Alignment
-from align.search.graph import Floats
 
 DOUBTFUL_BELOW = 0.5
 
 _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
 _MANY_UNSPOKEN = 3
+_SHARE = 0.005
 
 
-def phone_confidence(mean_scores: Floats, garbage_score: float) -> NDArray[np.float64]:
+def phone_confidence(mean_scores: NDArray[np.float64], garbage_score: float) -> NDArray[np.float64]:
     """1 where a phone's states are the best in every frame, and one half where garbage would fit as well."""
-    return 1 / (1 + (mean_scores.astype(np.float64) / garbage_score) ** 2)
+    return 1 / (1 + (mean_scores / garbage_score) ** 2)
 
 
 def recording_confidence(alignment: Alignment) -> float:
@@ -31,12 +33,14 @@ def doubts(alignment: Alignment) -> list[str]:
     reasons = []
     if alignment.confidence < DOUBTFUL_BELOW:
         reasons.append("the transcript does not fit the audio")
-    if len(alignment.unspoken) >= _MANY_UNSPOKEN:
-        reasons.append(
-            f"{len(alignment.unspoken)} words are not spoken, the first at {alignment.unspoken[0].time:.1f} s"
-        )
-    if (seconds := sum(gap.end - gap.start for gap in alignment.untranscribed)) >= _MUCH_UNTRANSCRIBED:
-        reasons.append(
-            f"{seconds:.1f} s of speech is not in the transcript, from {alignment.untranscribed[0][0]:.1f} s"
-        )
+    # Hours of speech gather a few stray breaths and slips, so what counts is much at once, or a share of the whole.
+    times = Counter(word.time for word in alignment.unspoken)
+    many = max(_MANY_UNSPOKEN, _SHARE * len(alignment.words))
+    if times and (max(times.values()) >= _MANY_UNSPOKEN or times.total() >= many):
+        reasons.append(f"{times.total()} words are not spoken, most of all at {times.most_common(1)[0][0]:.1f} s")
+    if gaps := alignment.untranscribed:
+        longest, seconds = max(gaps, key=lambda gap: gap.end - gap.start), sum(gap.end - gap.start for gap in gaps)
+        much = max(_MUCH_UNTRANSCRIBED, _SHARE * alignment.duration)
+        if longest.end - longest.start >= _MUCH_UNTRANSCRIBED or seconds >= much:
+            reasons.append(f"{seconds:.1f} s of speech is not in the transcript, most of all at {longest.start:.1f} s")
     return reasons

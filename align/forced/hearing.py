@@ -21,8 +21,8 @@ from phonesets.errors import LexalignError, UsageError
 
 Audio = str | PathLike[str] | ArrayLike
 
-_STRETCH = 1000  # frames of a long recording that are normalised together...
-_OVERLAP = 50  # ...with this many more on each side
+_STRETCH = 984  # frames of a long recording that are normalised together...
+_OVERLAP = 20  # ...with this many more on each side, which just fills two of the scorer's blocks
 
 
 @dataclass(frozen=True, eq=False)

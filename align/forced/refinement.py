@@ -83,7 +83,7 @@ class Refiner:
     def __call__(self, heard: Heard, decoded: Decoded) -> Times:
         """The time in seconds of each of `decoded.edges`."""
         step, phone = self._features.step, decoded.phone
-        times = decoded.edges * step
+        times = decoded.edges.astype(np.float64) * step
         if len(phone) < 2:
             return times
         classes, closures = self.classes(decoded)

@@ -19,9 +19,9 @@ class Costs(NamedTuple):
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
-FORGIVING = Costs(30.0, 60.0, 15.0, 3.0)
+FORGIVING = Costs(30.0, 80.0, 20.0, 3.0)
 
-_GAUSSIAN_SCALE = 1.8  # their log-likelihoods spread further than a network's
+_GAUSSIAN_SCALE = 1.6  # their log-likelihoods spread further than a network's
 _LATER_READING = 1.0
 
 

@@ -46,7 +46,7 @@ _PAUSE, _NEAR = 16, 100  # frames: a pause worth cutting in, and how much of the
 _BETTER_EARLIER = 100.0  # log-likelihood
 _MOST_HELD = 60  # passages
 
-_ACCENT_CHECKS = 6  # one window in so many is searched in every accent
+_ACCENT_CHECKS = 8  # one window in so many is searched in every accent
 
 
 class Windows:

@@ -46,8 +46,8 @@ def align_corpus(
     out, output = Path(out).absolute(), output or OutputOptions()
     formats = check_formats(formats, output)
     recordings = find_recordings(Path(corpus).absolute(), exclude=out)
-    lexicons = tuple(Path(path).absolute() for path in lexicons)
-    inputs = {*lexicons, *(own.transcript for own in recordings if own.transcript)}
+    dictionaries = tuple(Path(path).absolute() for path in lexicons)
+    inputs = {*dictionaries, *(own.transcript for own in recordings if own.transcript)}
     for name in (REPORT, *(corpus_files({}) if "mlf" in formats else ())):
         if (out / name).exists() and any(own.name == Path(name).name and _same(own, out / name) for own in inputs):
             raise UsageError("an output would replace this input; choose another output folder", out / name)
@@ -55,7 +55,7 @@ def align_corpus(
     probes = choose_probes(sound)
     settings = Settings(
         Path(model or BUILT_IN).absolute(),
-        lexicons,
+        dictionaries,
         accent,
         phones,
         tuple(keywords),
@@ -70,7 +70,7 @@ def align_corpus(
 
     with Ledger(out, recordings, overwrite=overwrite) as ledger:
         outcomes = [Outcome(Row(own.file, FAILED, own.problem)) for own in recordings if own.problem]
-        plans, stale, kept = {}, [], []
+        plans, stale, kept = {}, [], list[Path]()
         for recording in sound:
             shared = sorted({probes[utterance.speaker].digest for utterance in recording.utterances})
             paths = output_paths(recording.name, out, formats)

@@ -68,7 +68,7 @@ def _bucket(size: int, least: int) -> int:
 
 
 def _padded(parts: Sequence[np.ndarray], size: int, fill: float, dtype: type = np.float32) -> np.ndarray:
-    result = np.full(size, fill, dtype)
+    result: np.ndarray = np.full(size, fill, dtype)
     np.concatenate(parts, out=result[: sum(map(len, parts))], casting="unsafe")
     return result
 

@@ -55,7 +55,7 @@ def _varied(
     lead, tail = (random.integers(rate if random.random() < 0.1 else features.hop) for _ in range(2))
     samples = degrade(np.pad(speech, (lead, tail)))
     if random.random() < 0.12:  # music or noise before or after, which also upsets the normalisation
-        other = degrade.interlude(random.integers(rate, 6 * rate)) * speech.std() * 10 ** random.uniform(-0.7, 0.4)
+        other = degrade.interlude(int(rate * random.uniform(1, 6))) * speech.std() * 10 ** random.uniform(-0.7, 0.4)
         first = random.random() < 0.5
         samples, lead = np.concatenate([other, samples] if first else [samples, other]), lead + first * len(other)
     elif random.random() < 0.03:

@@ -81,7 +81,7 @@ class Degrader:
         for _ in range(random.integers(60, 200)):
             time = np.arange(int(self._rate * random.uniform(0.12, 1.0)), dtype=np.float32) / self._rate
             pitch, dullness = 55 * 2 ** (random.integers(50) / 12), random.uniform(0.5, 2)
-            partials = np.arange(1, min(random.integers(4, 50), self._rate / 2 / pitch), dtype=np.float32)
+            partials = np.arange(1, min(int(random.integers(4, 50)), self._rate / 2 / float(pitch)), dtype=np.float32)
             note = partials**-dullness @ np.sin(np.outer(np.float32(2 * np.pi * pitch) * partials, time))
             at = random.integers(self._length - len(time))
             result[at : at + len(time)] += note * np.exp(-random.uniform(0, 5) * time)

@@ -32,13 +32,13 @@ _LEAST_SHARE, _MOST_REPEATS = 0.17, 8  # a rare accent is repeated to make up th
 _LEARNING_RATE = 6e-3
 _PRIOR_WEIGHT = 0.8
 
+# Muon takes the hidden matrices much further than Adam does in a few epochs; Adam takes the rest.
+_MATRICES = {"first": optax.contrib.MuonDimensionNumbers(0, 1), "mixers": optax.contrib.MuonDimensionNumbers(1, 2)}
 _OPTIMISER = optax.contrib.muon(
     1.0,
     weight_decay=0.02,
     consistent_rms=0.2,
-    muon_weight_dimension_numbers=Network(
-        optax.contrib.MuonDimensionNumbers(0, 1), None, optax.contrib.MuonDimensionNumbers(1, 2), None, None, None
-    ),
+    muon_weight_dimension_numbers=Network._make(map(_MATRICES.get, Network._fields)),
 )
 
 
@@ -116,7 +116,7 @@ def _fitted(model: Model, paths: list[Path], epochs: int, checkpoint: Path, log:
 
 def _initial(channels: int, columns: int) -> Network:
     random, layers = np.random.default_rng(0), len(DILATIONS)
-    network = Network(
+    weights = (
         random.normal(0, 0.5 / np.sqrt(FIRST_TAPS * channels), (FIRST_TAPS * channels, _UNITS)),
         random.normal(0, 0.6, (layers, 3, _UNITS)),
         random.normal(0, 0.7 / np.sqrt(_UNITS), (layers, _UNITS, _UNITS)),
@@ -124,7 +124,7 @@ def _initial(channels: int, columns: int) -> Network:
         np.zeros((_UNITS, columns)),
         np.zeros(columns),
     )
-    return jax.tree.map(jnp.float32, network)
+    return Network._make(map(jnp.float32, weights))
 
 
 @jax.jit
