@@ -16,11 +16,21 @@ import platformdirs
 from phonesets.errors import LexalignError, UsageError
 
 # Each worker has a core to itself, so threads within it would only fight the other workers.
-ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD = {
+    "PJRT_NPROC": "1",
+    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 _WORKER_SETTINGS = ONE_THREAD | {
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # workers may share a GPU
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker that grows with a long recording is not leaking
+    "MALLOC_MMAP_THRESHOLD_": "32000000",  # with the next: glibc keeps freed arrays' pages for the next batch
+    "MALLOC_TRIM_THRESHOLD_": "200000000",
 }
+
+# On our small arrays, a library call for each maximum costs more than the maximum does; and no score is NaN.
+XLA_OPTIONS = {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_enable_fast_min_max": True}
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -112,9 +122,11 @@ def _start_worker(parent: int) -> None:
 def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import parse_address, registry
     except ImportError:
         raise UsageError("a scheduler needs Dask: install lexalign with its `cluster` extra") from None
     try:
+        registry.get_backend(parse_address(address)[0])  # a client with an unknown scheme hangs as it closes
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -12,6 +12,7 @@ from jax import Array
 from align.acoustics import gaussians, network
 from align.acoustics.features import cepstra
 from align.acoustics.model import Model
+from align.runtime import XLA_OPTIONS
 from align.search.graph import Floats
 
 _CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
@@ -56,7 +57,7 @@ class Scorer:
         return [Scores(relative[span], best[span]) for span in spans]
 
 
-@partial(jax.jit, static_argnums=(2, 3))
+@partial(jax.jit, static_argnums=(2, 3), compiler_options=XLA_OPTIONS)
 def _score(weights: Any, inputs: Array, uses_network: bool, margin: float) -> tuple[Array, Array]:
     scores = (network.logits if uses_network else gaussians.log_likelihoods)(weights, inputs)
     best = scores.max(axis=1)

@@ -1,5 +1,6 @@
 """The `lexalign` command."""
 
+import gc
 import importlib
 import sys
 from typing import Annotated
@@ -43,3 +44,5 @@ def main() -> None:
     except (LexalignError, OSError) as error:
         print(f"lexalign: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # or Python spends a quarter of a second collecting JAX's modules as it exits

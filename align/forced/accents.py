@@ -6,8 +6,8 @@ from align.forced.decoding import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 
-# How far a clip must disagree with the rest before it counts as another voice: more, the more they agree.
-_LEAST_DOUBT, _BENEFIT_OF_DOUBT = 40.0, 100.0
+_ANOTHER_VOICE = 35.0  # how far a clip must disagree with the rest
+_SETTLED = 100.0
 
 
 def fits(decoded: Mapping[str, Decoded]) -> Fits:
@@ -15,14 +15,14 @@ def fits(decoded: Mapping[str, Decoded]) -> Fits:
 
 
 def pooled(evidence: Sequence[Fits], accents: Sequence[str]) -> Fits:
-    """A speaker's leaning, limited so that a clip of someone else can outweigh it."""
+    """A speaker's leaning: how far each accent is behind the best."""
     totals = {accent: sum(own[accent] for own in evidence) for accent in accents}
-    return {accent: max(total - max(totals.values()), -_BENEFIT_OF_DOUBT) for accent, total in totals.items()}
+    return {accent: total - max(totals.values()) for accent, total in totals.items()}
 
 
 def settled(leaning: Fits) -> bool:
     """Whether one accent is so far ahead that more speech would hardly change it."""
-    return sorted(leaning.values())[-2] <= -_BENEFIT_OF_DOUBT
+    return sorted(leaning.values())[-2] <= -_SETTLED
 
 
 def favourite(leaning: Fits, own: Fits | None = None) -> str:
@@ -30,4 +30,4 @@ def favourite(leaning: Fits, own: Fits | None = None) -> str:
     usual = max(leaning, key=leaning.__getitem__)
     if not own:
         return usual
-    return max(leaning, key=lambda accent: own[accent] + min(leaning[accent], -_LEAST_DOUBT) * (accent != usual))
+    return max(leaning, key=lambda accent: own[accent] - _ANOTHER_VOICE * (accent != usual))

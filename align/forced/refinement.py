@@ -64,8 +64,10 @@ def _table(values: Mapping[str, float]) -> Times:
 
 
 _SONORANTS = ("vowel vowel", "vowel glide", "glide vowel", "glide glide")
-_PULLS = _table(dict.fromkeys(_SONORANTS, 0.5) | {"stop stop": 0.9, "nasal stop": 0.4})  # towards the usual lengths
-_UNMARKED = _table(dict.fromkeys((*_SONORANTS, "stop stop"), 1)) > 0  # no abrupt change marks these
+_ALIKE = ("stop stop", "nasal nasal")
+# Towards the usual lengths.
+_PULLS = _table(dict.fromkeys(_SONORANTS, 0.5) | dict.fromkeys(_ALIKE, 0.9) | {"nasal stop": 0.4})
+_UNMARKED = _table(dict.fromkeys((*_SONORANTS, *_ALIKE), 1)) > 0  # no abrupt change marks these
 _FADING = ("vowel pause", "glide pause", "nasal pause", "stop pause", "fricative glide")
 _GRADUAL = _UNMARKED | (_table(dict.fromkeys(_FADING, 1)) > 0)
 

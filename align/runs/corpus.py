@@ -72,7 +72,9 @@ def align_corpus(
         outcomes = [Outcome(Row(own.file, FAILED, own.problem)) for own in recordings if own.problem]
         plans, stale, kept = {}, [], list[Path]()
         for recording in sound:
-            shared = sorted({probes[utterance.speaker].digest for utterance in recording.utterances})
+            shared = sorted(
+                {probes[utterance.speaker].digest for utterance in recording.utterances if accent == "auto"}
+            )
             paths = output_paths(recording.name, out, formats)
             plan = plans[recording.name] = ledger.plan(recording, " ".join([digest, *shared]), paths)
             if plan.problem:

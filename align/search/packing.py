@@ -11,7 +11,9 @@ from align.search.graph import NEVER, Floats, Graph, Ints
 CHUNK = 128  # frames to a call of the scan
 LANES = 8  # graphs to a batch
 _BLOCK = 16
-_CPU_STATES, _GPU_STATES = 4096, 32768  # in a batch: a CPU wants it in its cache, and a GPU wants every lane full
+# States in a batch: a CPU wants it in its cache, and a GPU wants every lane full.
+_CPU_STATES, _GPU_STATES = (1024, 2048, 4096), (32768,)
+_OVERHEAD = 500  # what a frame costs however small the batch, in states
 _LOOK_AHEAD = 100
 _STATES_PER_JUNCTION = 16
 
@@ -49,18 +51,22 @@ class Batch(NamedTuple):
 
 
 def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch]:
-    """Pack graphs of like length together, and fill the room that is left with shorter ones."""
+    """Each batch has the longest graph that is left, and is of the size that wastes least on padding."""
     sizes = [max(len(graph.column), len(graph.start) * _STATES_PER_JUNCTION) for graph in graphs]
     waiting = sorted(range(len(graphs)), key=lambda index: len(scores[index]))
-    capacity = _CPU_STATES if jax.default_backend() == "cpu" else _GPU_STATES
-    while waiting:
-        members = [waiting.pop()]
-        room = capacity - sizes[members[0]]
+    capacities = _CPU_STATES if jax.default_backend() == "cpu" else _GPU_STATES
+
+    def filled(capacity: int) -> tuple[float, list[int]]:
+        places, room = [], max(capacity, sizes[waiting[-1]])
         for at in range(len(waiting) - 1, max(-1, len(waiting) - _LOOK_AHEAD), -1):
-            if len(members) < LANES and sizes[waiting[at]] <= room:
+            if len(places) < LANES and sizes[waiting[at]] <= room:
                 room -= sizes[waiting[at]]
-                members.append(waiting.pop(at))
-        yield _pack(members, scores, graphs)
+                places.append(at)
+        useful = sum(sizes[waiting[at]] * len(scores[waiting[at]]) for at in places)
+        return useful / (_bucket(sum(sizes[waiting[at]] for at in places), _CPU_STATES[0]) + _OVERHEAD), places
+
+    while waiting:
+        yield _pack([waiting.pop(at) for at in max(map(filled, capacities))[1]], scores, graphs)
 
 
 def _bucket(size: int, least: int) -> int:
@@ -93,7 +99,9 @@ def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence
     first_state = np.cumsum([0, *(len(g.column) for g in graphs)], dtype=np.int32)
     first_junction = np.cumsum([0, *(len(g.start) for g in graphs)], dtype=np.int32)
     placed = list(zip(graphs, first_state, first_junction, strict=False))
-    states = _bucket(max(first_state[-1], min(first_junction[-1] * _STATES_PER_JUNCTION, _CPU_STATES)), 1024)
+    states = _bucket(
+        max(first_state[-1], min(first_junction[-1] * _STATES_PER_JUNCTION, _CPU_STATES[-1])), _CPU_STATES[0]
+    )
     junctions = _bucket(first_junction[-1], states // _STATES_PER_JUNCTION)
 
     arc_junction = np.concatenate([g.arc_junction + j for g, _, j in placed])

@@ -10,11 +10,9 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
+from align.runtime import XLA_OPTIONS
 from align.search.graph import NEVER, Floats, Graph, Ints
 from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, batches
-
-# A library call for each small maximum costs more than the maximum does; and no score is NaN.
-_SMALL_ARRAYS = {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_enable_fast_min_max": True}
 
 
 class Total(NamedTuple):
@@ -116,7 +114,7 @@ def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[F
     )
 
 
-@partial(jax.jit, compiler_options=_SMALL_ARRAYS)
+@partial(jax.jit, compiler_options=XLA_OPTIONS)
 def _forward(packed: Packed, front: Front, scores: Array) -> tuple[Front, Pointers]:
     return lax.scan(lambda front, frame: advance(packed, front, frame, BEST), front, scores)
 

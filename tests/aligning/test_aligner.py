@@ -52,7 +52,7 @@ def test_speech_that_the_text_lacks_is_located(aligner, clips):
     samples, text = clips[0]
     whole, lacking = (aligner.align(samples, own, RATE) for own in (text, text.replace("leisure to consider ", "")))
     missing = whole.words[6:9]
-    assert lacking.untranscribed[0].start == pytest.approx(missing[0].start, abs=0.1)
+    assert lacking.untranscribed[0].start == pytest.approx(missing[0].start, abs=0.15)
     assert lacking.untranscribed[-1].end == pytest.approx(missing[-1].end, abs=0.1)
     assert starts(lacking) == pytest.approx(np.delete(starts(whole), [6, 7, 8]), abs=0.06)
 

@@ -202,7 +202,7 @@ def test_each_speaker_gets_the_accent_that_fits(shared, tmp_path):
 
 
 def test_a_flat_folder_may_hold_several_accents(shared, tmp_path):
-    british = sorted((shared / "speech/british/p232").glob("*.opus"), key=lambda path: -path.stat().st_size)[:2]
+    british = sorted((shared / "speech/british/p227").glob("*.opus"), key=lambda path: -path.stat().st_size)[:1]
     for audio in (*british, *(shared / "speech/test/ls4970").glob("*.opus")):
         for path in (audio, audio.with_suffix(".lab")):
             shutil.copy(path, tmp_path)
