@@ -5,7 +5,7 @@
 accuracy  boundary errors on the five TIMIT cases
 hour      speech/test; MFA with the whole of CMUdict, and with it cut to the corpus's words
 large     speech/train; MFA with the cut dictionary, and no PocketSphinx
-clip      one 3 s clip as a command, and as a warm Python call
+clip      one 3 s clip as a command, twice, and as a warm Python call
 
 Prints Markdown. lexalign first aligns one clip untimed; runs may use JAX programs that earlier ones compiled.
 """
@@ -14,6 +14,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -148,7 +149,9 @@ def short_clip(options: Namespace) -> Path:
 
 def clip(options: Namespace) -> None:
     wav = short_clip(options)
-    compare_speed(options, "clip", wav, "lexalign", "mfa-whole", "mfa-cut")
+    shutil.rmtree(options.work / "mfa-root", ignore_errors=True)
+    for _ in range(2):  # MFA keeps the dictionary that it compiles the first time
+        compare_speed(options, "clip", wav, "lexalign", "mfa-whole", "mfa-cut")
     if chosen(options, "lexalign"):
         import align
 

@@ -39,11 +39,28 @@ def decode(
 ) -> list[Decoded | None]:
     """None where the audio is too short for any reading of its script."""
     graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
-    paths = best_paths(scores, [built.graph for built in graphs])
-    return [path and _phones_along(path, built, phones) for path, built in zip(paths, graphs, strict=True)]
+    steps = [_steps(own) for own in scores]
+    paths = best_paths([merged for merged, _ in steps], [built.graph for built in graphs])
+    return [
+        path and _phones_along(path, firsts, built, phones)
+        for path, (_, firsts), built in zip(paths, steps, graphs, strict=True)
+    ]
 
 
-def _phones_along(path: Route, built: ScriptGraph, phones: Phones) -> Decoded:
+def _steps(scores: Floats) -> tuple[Floats, Ints]:
+    """Neighbouring frames with one best state seldom have a boundary between them, so the search takes them in pairs.
+
+    Returns the steps' scores, and each one's first frame and then the end.
+    """
+    best, frames = scores.argmax(axis=1), np.arange(len(scores), dtype=np.int32)
+    into_run = frames - np.maximum.accumulate(np.where(np.diff(best, prepend=-1), frames, 0))
+    opens = (into_run == 0) | (into_run % 2 == 1)  # a run's first frame stays alone, as the likeliest to be misplaced
+    merged, seconds = scores[opens], np.flatnonzero(~opens)
+    merged[seconds - 1 - np.arange(len(seconds))] += scores[seconds]
+    return merged, np.append(frames[opens], np.int32(len(scores)))
+
+
+def _phones_along(path: Route, firsts: Ints, built: ScriptGraph, phones: Phones) -> Decoded:
     places = built.places
     starts = np.flatnonzero(path.entered & places.opens[path.states])
     chains = places.chain[path.states[starts]]
@@ -51,14 +68,14 @@ def _phones_along(path: Route, built: ScriptGraph, phones: Phones) -> Decoded:
     again = (chains[1:] == chains[:-1]) & (places.phone[path.states[starts[1:]]] == phones.silence)
     again &= places.position[path.states[starts[1:]]] == 0
     starts, chains = starts[np.r_[True, ~again]], chains[np.r_[True, ~again]].tolist()
-    opening = path.states[starts]
+    opening, by_frame = path.states[starts], np.repeat(path.states, np.diff(firsts))
     return Decoded(
-        np.append(starts, len(path.states)).astype(np.int32),
+        firsts[np.append(starts, len(path.states))],
         np.where(places.phone[opening] == phones.short_pause, phones.silence, places.phone[opening]),
         np.array([built.tokens[chain] for chain in chains], np.int32),
         places.position[opening],
         [built.variants[chain] for chain in chains],
-        built.graph.column[path.states],
-        places.state[path.states],
+        built.graph.column[by_frame],
+        places.state[by_frame],
         path.score,
     )
