@@ -57,7 +57,7 @@ def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch
     capacities = _CPU_STATES if jax.default_backend() == "cpu" else _GPU_STATES
 
     def filled(capacity: int) -> tuple[float, list[int]]:
-        places, room = [], max(capacity, sizes[waiting[-1]])
+        places, room = list[int](), max(capacity, sizes[waiting[-1]])
         for at in range(len(waiting) - 1, max(-1, len(waiting) - _LOOK_AHEAD), -1):
             if len(places) < LANES and sizes[waiting[at]] <= room:
                 room -= sizes[waiting[at]]
