@@ -1,6 +1,6 @@
 """From scores and scripts to the phones that were spoken, on the frame grid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,12 +39,23 @@ def decode(
 ) -> list[Decoded | None]:
     """None where the audio is too short for any reading of its script."""
     graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
-    steps = [_steps(own) for own in scores]
-    paths = best_paths([merged for merged, _ in steps], [built.graph for built in graphs])
-    return [
-        path and _phones_along(path, firsts, built, phones)
-        for path, (_, firsts), built in zip(paths, steps, graphs, strict=True)
-    ]
+
+    def search(wanted: Sequence[int], steps: Sequence[tuple[Floats, Ints]]) -> Iterator[Decoded | None]:
+        paths = best_paths([merged for merged, _ in steps], [graphs[at].graph for at in wanted])
+        for at, path, (_, firsts) in zip(wanted, paths, steps, strict=True):
+            yield path and _phones_along(path, firsts, graphs[at], phones)
+
+    def complete(decoded: Decoded | None, script: Script) -> bool:
+        spoken = set(decoded.token.tolist()) - {-1} if decoded else None
+        return spoken is not None and len(spoken) == (max(spoken, default=-1) + 1 if open_end else len(script.tokens))
+
+    found = list(search(range(len(scores)), [_steps(own) for own in scores]))
+    # A word that is hard to hear costs more in longer steps, so none is given up without a search of every frame.
+    again = [at for at, script in enumerate(scripts) if not complete(found[at], script)]
+    every_frame = [(scores[at], np.arange(len(scores[at]) + 1, dtype=np.int32)) for at in again]
+    for at, decoded in zip(again, search(again, every_frame), strict=True):
+        found[at] = decoded
+    return found
 
 
 def _steps(scores: Floats) -> tuple[Floats, Ints]:
