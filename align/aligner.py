@@ -21,7 +21,6 @@ from align.forced.vocabulary import Script, Vocabulary
 from align.forced.windows import Windows
 from align.htk.stored import read_part
 from align.runtime import ahead, keep_compiled_code
-from lexicon.entries import Lexicon
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
@@ -58,7 +57,7 @@ class Aligner:
         self.model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")
-        dictionaries = read_lexicons(self.model, lexicons) or [Lexicon({})] * phonetic
+        dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic)
         self.warnings = [problem for dictionary in dictionaries for problem in dictionary.problems]
         self.vocabularies = {
             name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords)

@@ -17,8 +17,10 @@ _BRITISH_ONLY = {"oh", "ia", "ea", "ua"}
 _MAY_LACK = 3  # English phones that a model can do without, by using the nearest
 
 
-def read_lexicons(model: Model, sources: Iterable[LexiconSource]) -> list[Lexicon]:
-    return [source if isinstance(source, Lexicon) else _read(source, model) for source in sources]
+def read_lexicons(model: Model, sources: Iterable[LexiconSource], *, phonetic: bool = False) -> list[Lexicon]:
+    """Phonetic transcripts need no dictionary, so an empty one will do for them."""
+    lexicons = [source if isinstance(source, Lexicon) else _read(source, model) for source in sources]
+    return [Lexicon({})] if phonetic and not lexicons else lexicons
 
 
 def pronouncers(model: Model, lexicons: Sequence[Lexicon], accent: str) -> dict[str, Pronouncer]:
