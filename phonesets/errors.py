@@ -1,5 +1,7 @@
 """The error that all three packages raise for bad input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -21,3 +23,12 @@ class LexalignError(Exception):
 
 class UsageError(LexalignError):
     """A call that is wrong as a whole, and is refused before any work."""
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """For input that spoils the whole call when it is bad, and not just one file."""
+    try:
+        yield
+    except LexalignError as error:
+        raise UsageError(*error.args) from None
