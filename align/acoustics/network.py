@@ -1,4 +1,8 @@
-"""A small convolutional network that scores the same monophone states from a filterbank."""
+"""A small convolutional network that scores the same monophone states from a filterbank.
+
+Its layers take one step for every few frames, which is most of its speed. The first layer reads each of those frames,
+and the last scores each.
+"""
 
 from typing import NamedTuple
 
@@ -8,28 +12,36 @@ from jax import Array
 
 from align.search.graph import Floats
 
-FIRST_TAPS = 5
-DILATIONS = (1, 2, 4, 8)
-CONTEXT = FIRST_TAPS // 2 + sum(DILATIONS)  # frames seen on each side
+FIRST_REACH = 2  # frames that the first layer sees on each side of its own
 
 
 class Network(NamedTuple):
-    first: Floats  # [tap * channel, unit]
-    taps: Floats  # [layer, 3, unit]: each unit is filtered through time on its own...
+    first: Floats  # [frame * channel, unit]
+    taps: Floats  # [layer, 3, unit]: each unit is filtered through time on its own, twice as widely in each layer...
     mixers: Floats  # [layer, unit, unit]: ...and then the units are mixed
     biases: Floats  # [layer + 1, unit]
-    last: Floats  # [unit, state]
-    last_bias: Floats
+    last: Floats  # [unit, frame * state]
+    last_bias: Floats  # by state
+
+    @property
+    def stride(self) -> int:
+        """Frames to a step."""
+        return self.last.shape[1] // len(self.last_bias)
+
+    @property
+    def context(self) -> int:
+        """Frames seen on each side of a step."""
+        return FIRST_REACH + self.stride * (2 ** len(self.taps) - 1)
 
 
 def logits(network: Network, bank: Array) -> Array:
-    """[..., frame, state] for all but the CONTEXT frames at each end of `bank`."""
-    frames = bank.shape[-2] - FIRST_TAPS + 1
-    stacked = jnp.concatenate([bank[..., tap : tap + frames, :] for tap in range(FIRST_TAPS)], axis=-1)
-    units = jax.nn.relu(stacked @ network.first + network.biases[0])
-    for layer, gap in enumerate(DILATIONS):
+    """[..., frame, state] for all but the context at each end of `bank`. Those frames must make whole steps."""
+    stride, frames = network.stride, bank.shape[-2] - 2 * FIRST_REACH
+    seen = [bank[..., at : at + frames - stride + 1 : stride, :] for at in range(stride + 2 * FIRST_REACH)]
+    units = jax.nn.relu(jnp.concatenate(seen, axis=-1) @ network.first + network.biases[0])
+    for layer in range(len(network.taps)):
+        gap, taps = 2**layer, network.taps[layer]
         before, units, after = units[..., : -2 * gap, :], units[..., gap:-gap, :], units[..., 2 * gap :, :]
-        taps = network.taps[layer]
         filtered = before * taps[0] + units * taps[1] + after * taps[2]
         units = units + jax.nn.relu(filtered @ network.mixers[layer] + network.biases[layer + 1])
-    return units @ network.last + network.last_bias
+    return (units @ network.last).reshape(*bank.shape[:-2], -1, len(network.last_bias)) + network.last_bias

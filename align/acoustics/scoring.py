@@ -15,7 +15,7 @@ from align.acoustics.model import Model
 from align.runtime import XLA_OPTIONS
 from align.search.graph import Floats
 
-_CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
+_CPU_BLOCK, _GPU_BLOCK = 768, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0
@@ -36,13 +36,18 @@ class Scorer:
         self._uses_network = model.network is not None
         gaussian_margin = HTK_MARGIN if model.features.kind else GAUSSIAN_MARGIN
         self._margin = (NETWORK_MARGIN if self._uses_network else gaussian_margin) + model.leniency
+        self._context, self._stride = (model.network.context, model.network.stride) if model.network else (0, 1)
         self._weights = jax.device_put(model.network or model.gaussians.coefficients())
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
         """Score the filterbanks of several utterances."""
-        context = network.CONTEXT if self._uses_network else 0
+        context = self._context
         if self._uses_network:
-            inputs = [bank.take(np.arange(-context, len(bank) + context), axis=0, mode="clip") for bank in banks]
+            # Each starts on a step of the network, so that its scores do not depend on what comes before it.
+            ends = [len(bank) + context + -(len(bank) + 2 * context) % self._stride for bank in banks]
+            inputs = [
+                bank.take(np.arange(-context, end), axis=0, mode="clip") for bank, end in zip(banks, ends, strict=True)
+            ]
         else:
             inputs = [gaussians.terms(cepstra(bank, self._features)) for bank in banks]
         block = _CPU_BLOCK if jax.default_backend() == "cpu" else _GPU_BLOCK
