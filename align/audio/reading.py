@@ -1,8 +1,5 @@
 """Audio from files and arrays, as one channel of float32 samples in -1..1 at the rate asked for."""
 
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
@@ -13,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from align.audio.conversion import mix_down, resample
-from align.audio.sources import BLOCK, AudioInfo, Source, open_sound, stamp
+from align.audio.sources import BLOCK, AudioInfo, Source, stamp
+from align.audio.spool import Spool
+from align.audio.wav import open_wav
 from align.htk.parameters import holds_parameters
 from phonesets.errors import LexalignError
 
@@ -27,7 +26,7 @@ Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
 
 
 def audio_info(path: str | PathLike[str]) -> AudioInfo:
-    with closing(_open(Path(path))) as source:
+    with closing(_open(_as_path(path))) as source:
         return source.info
 
 
@@ -44,7 +43,7 @@ def read_blocks(
 
     If that is the whole file, its blocks of frames by channels pass through `watch` as they are decoded.
     """
-    path = Path(path)
+    path = _as_path(path)
     with closing(_open(path)) as source:
         info = source.info
         if channel is not None and not 0 <= channel < info.channels:
@@ -88,22 +87,32 @@ def from_array(samples: ArrayLike, source_rate: float, rate: int) -> np.ndarray:
     return _join(resample(mix_down(blocks), source_rate, rate)).clip(-1, 1)
 
 
+def _as_path(path: str | PathLike[str]) -> Path:
+    return path if isinstance(path, Path) else Path(path)  # a copy costs a quarter as much as opening the file
+
+
 def _open(path: Path) -> Source:
     if holds_parameters(path):
         raise LexalignError("this holds HTK's features, and not audio; only aligning and training can use those", path)
-    source: Source | None = open_sound(path)
-    if source is None:
-        if stamp(path)[1] == 0:
-            raise LexalignError("the audio file is empty", path)
-        from align.audio.media import MediaSource
-
-        source = MediaSource(path)
+    source = open_wav(path) or _open_with_library(path)
     try:
         _check(*source.info, path)
     except LexalignError:
         source.close()
         raise
     return source
+
+
+def _open_with_library(path: Path) -> Source:
+    from align.audio.sndfile import open_sound
+
+    if source := open_sound(path):
+        return source
+    if stamp(path).size == 0:
+        raise LexalignError("the audio file is empty", path)
+    from align.audio.media import MediaSource
+
+    return MediaSource(path)
 
 
 def _check(rate: float, frames: int, channels: int, path: Path | None = None) -> None:
@@ -134,48 +143,11 @@ def _join(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0, np.float32), *parts])
 
 
-class _Spool:
-    """Compressed audio, decoded once and only as far as needed into a nameless scratch file, for exact seeking."""
-
-    def __init__(self, path: Path, rate: int, channel: int | None) -> None:
-        self.path = path
-        self.pending = _decode_all(path, rate, channel)
-        self.failure: LexalignError | None = None
-        self.length = 0
-        self.lock = threading.Lock()
-        self.file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-
-    def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
-        for at in range(first, last, BLOCK):
-            block = np.empty(min(BLOCK, last - at), np.float32)
-            with self.lock:
-                self._decode_to(at + len(block))
-                self.file.seek(at * block.itemsize)
-                count = self.file.readinto(block.data) // block.itemsize
-            if count:
-                yield block[:count]
-
-    def _decode_to(self, length: int) -> None:
-        try:
-            self.file.seek(0, 2)
-            while not self.failure and self.length < length and (block := next(self.pending, None)) is not None:
-                self.file.write(block.data)
-                self.length += len(block)
-            self.file.flush()
-        except LexalignError as error:
-            self.failure = error
-        except OSError as error:
-            self.failure = LexalignError(f"cannot decode into the temporary folder: {error.strerror}", self.path)
-        if self.failure and self.length < length:
-            raise self.failure
-
-
 def _decode_all(path: Path, rate: int, channel: int | None) -> Iterator[np.ndarray]:
     with closing(_open(path)) as source:
         yield from _convert(source, 0, source.info.frames, rate, channel)
 
 
 @lru_cache(maxsize=4)
-def _spool(path: Path, _stamp: object, rate: int, channel: int | None) -> _Spool:
-    return _Spool(path, rate, channel)
+def _spool(path: Path, _stamp: object, rate: int, channel: int | None) -> Spool:
+    return Spool(path, _decode_all(path, rate, channel))

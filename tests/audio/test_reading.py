@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from contextlib import closing
 
 import av
 import numpy as np
@@ -10,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import chirp, correlate
 
-from align.audio import sources
+from align.audio import sndfile
 from align.audio.reading import audio_info, from_array, read_audio, read_blocks
 from align.audio.sphere import sphere_header
+from align.audio.wav import open_wav
 from phonesets.errors import LexalignError
 
 RATE = 16_000
@@ -82,6 +84,25 @@ def test_m4a_and_video_have_no_time_shift(tmp_path, name, codec, video):
     assert np.array_equal(read_audio(path, RATE, start=0.5, end=1), samples[8000:16000])
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_plain_wav_is_read_as_libsndfile_reads_it(tmp_path, channels):
+    samples = np.random.default_rng(0).integers(-32768, 32768, (300_000, channels), np.int16)
+    soundfile.write(written := tmp_path / "a.wav", samples, 22_050)
+    for path in written, encode(tmp_path / "ffmpeg.wav", "pcm_s16le"):
+        expected, rate = soundfile.read(path, dtype="float32", always_2d=True)
+        with closing(open_wav(path)) as source:
+            assert source.info == (rate, *expected.shape)
+            assert np.array_equal(np.concatenate(list(source.blocks(7, len(expected) - 1))), expected[7:-1])
+
+
+@pytest.mark.parametrize(("cut", "added"), [(1000, b""), (0, b"LIST\4\0\0\0INFO")])
+def test_wav_whose_samples_do_not_fill_it(tmp_path, cut, added):
+    soundfile.write(path := tmp_path / "a.wav", sweep(RATE), RATE)
+    whole, data = read_audio(path, RATE), path.read_bytes()
+    path.write_bytes(data[: len(data) - 2 * cut] + added)
+    assert np.array_equal(read_audio(path, RATE), whole[: len(whole) - cut])
+
+
 def test_sound_that_starts_after_the_picture_keeps_the_players_clock(tmp_path):
     samples = read_audio(encode(tmp_path / "a.mkv", "flac", video=True, delay=0.5), RATE)
     assert lag(samples, sweep(RATE)) == 8000
@@ -100,7 +121,7 @@ def test_mp3_without_a_true_length_is_read_to_its_end(tmp_path):
 def test_blocks_join_without_a_seam(tmp_path, monkeypatch):
     soundfile.write(path := tmp_path / "a.mp3", sweep(44_100), 44_100)
     whole = read_audio(path, RATE)
-    monkeypatch.setattr(sources, "BLOCK", 3000)
+    monkeypatch.setattr(sndfile, "BLOCK", 3000)
     assert len(list(read_blocks(path, RATE))) > 10
     assert np.abs(read_audio(path, RATE) - whole).max() < 1e-5
 
@@ -117,14 +138,14 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
 def test_many_parts_of_a_compressed_file_decode_it_once(tmp_path, monkeypatch):
     soundfile.write(path := tmp_path / "a.ogg", sweep(RATE, 20), RATE)
-    whole, decoded, original = read_audio(path, RATE), [], sources.SoundSource.blocks
+    whole, decoded, original = read_audio(path, RATE), [], sndfile.SoundSource.blocks
 
     def counting(self, first, last):
         for block in original(self, first, last):
             decoded.append(len(block))
             yield block
 
-    monkeypatch.setattr(sources.SoundSource, "blocks", counting)
+    monkeypatch.setattr(sndfile.SoundSource, "blocks", counting)
     for start in (7, 19, 1, 12, 3, 18):
         assert np.array_equal(read_audio(path, RATE, start=start, end=start + 1), whole[start * RATE :][:RATE])
     assert sum(decoded) == len(whole)
@@ -243,11 +264,10 @@ def test_a_name_like_an_address_is_a_file(tmp_path, monkeypatch):
         audio_info("file:a.m4a")
 
 
-def test_plain_wav_imports_neither_pyav_nor_soxr(tmp_path):
+def test_plain_wav_imports_no_decoder(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", sweep(RATE), RATE)
-    code = (
-        "import sys, align.audio.reading as r; r.read_audio(sys.argv[1], 16000); print({'av', 'soxr'} & {*sys.modules})"
-    )
+    code = "import sys, align; align.read_audio(sys.argv[1], 16000)"
+    code += "; print({'av', 'soundfile', 'soxr'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
 
 
