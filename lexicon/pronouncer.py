@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from lexicon import builtin
 from lexicon.accents.linking import with_linking_r
-from lexicon.build.derive import Deriver
 from lexicon.entries import Lexicon, Pronunciation, converted, distinct
-from lexicon.formats.transducer import import_pynini
+from lexicon.optional import GUESSING, import_pynini
 from phonesets.errors import LexalignError
 
 if TYPE_CHECKING:
+    from lexicon.build.derive import Deriver
     from lexicon.g2p import G2P
 
 DERIVED = "derived"
@@ -104,7 +104,9 @@ class Pronouncer:
         return self._look_up(key, self._own_set, weak_forms=False)
 
     @cached_property
-    def _derive(self) -> Deriver:
+    def _derive(self) -> "Deriver":
+        from lexicon.build.derive import Deriver  # its patterns are slow to compile, and most clips need none
+
         return Deriver(self._stem, self._own_set, self)
 
     def _invent(self, key: str) -> Variants:
@@ -131,7 +133,7 @@ class Pronouncer:
         if self._g2p is None and self.accent is None:
             raise _NoGuessError("not in the dictionary, and there is no G2P model to guess with")
         try:
-            import_pynini("guessing pronunciations")
+            import_pynini(GUESSING)
             g2p = self._g2p or builtin.load_g2p(self.accent or "")
             guesses = g2p.guess(key if self._g2p else _unaccented(key))
         except LexalignError as error:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import phonesets
 from lexicon.entries import Pronunciation
-from lexicon.formats.transducer import import_pynini
+from lexicon.optional import GUESSING, import_pynini
 from lexicon.pronouncer import Pronouncer, joined
-from lexicon.text.tokens import Kind, Token, tokenise
+from lexicon.text.tokens import Kind, Token, Tokeniser
 from phonesets.errors import LexalignError
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ class Transcription(NamedTuple):
 
 def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
     """Each distinct word of a text, in order. Numbers and abbreviations are read out."""
-    seen = set()
+    tokenise, seen = Tokeniser(pronouncer, english=pronouncer.accent is not None), set()
     for line in text.split("\n"):
-        for token in tokenise(line, pronouncer, english=pronouncer.accent is not None):
+        for token in tokenise(line):
             if token.kind in (Kind.WORD, Kind.FRAGMENT) and (token.text, token.readings) not in seen:
                 seen.add((token.text, token.readings))
                 yield _transcribe(token, pronouncer)
@@ -32,7 +32,7 @@ def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
 
 def guess_words(text: str, g2p: "G2P", count: int = 1) -> Iterator[Transcription]:
     """The model's guesses for each word of a list, whether or not a dictionary has it."""
-    import_pynini("guessing pronunciations")
+    import_pynini(GUESSING)
     for word in filter(None, (field.strip(',;"') for field in text.split())):
         try:
             yield Transcription(word, _by_written_form(g2p.guess(word, count), g2p.phone_set))

@@ -10,7 +10,7 @@ import charset_normalizer
 
 from phonesets.errors import LexalignError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]  # the library stops early only if it has tried ASCII
 _OTHER_SCRIPT = re.compile("[\xa1-\xff]{4}")  # what Cyrillic or Chinese looks like in Windows-1252
 
 
@@ -37,16 +37,22 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes `path`'s place if the block succeeds, so that no reader sees half a file."""
     scratch = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
             scratch.replace(path)
-        finally:
+        except BaseException:
             scratch.unlink(missing_ok=True)
+            raise
     except OSError as error:
         raise LexalignError(f"cannot write: {error.strerror or error}", path) from None
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_bytes(text.encode())
+        scratch.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())

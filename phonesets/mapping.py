@@ -8,7 +8,8 @@ from os import PathLike
 from phonesets import ipa
 from phonesets.errors import LexalignError
 from phonesets.inventory import DELETED, NON_SPEECH, PhoneSet, SetName, load
-from phonesets.notation import Memo, Phones, Stress, parse, read_label, spell, write
+from phonesets.memo import Memo
+from phonesets.notation import Phones, Stress, parse, read_label, spell, write
 
 Piece = tuple[Phones, Stress]  # what one source phone becomes
 

@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from phonesets import ipa
 from phonesets.inventory import NON_SPEECH, PhoneSet, SetName, load
+from phonesets.memo import Memo
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 Phones = tuple[str, ...]
 Stress = tuple[int | None, ...]  # empty if unknown; otherwise 0, 1, 2 or None for each phone
 
@@ -84,17 +83,6 @@ def split_labels(text: str, phone_set: PhoneSet, spaced: bool | None = None) -> 
         short = all(len(ipa.bare(label.lstrip(phone_set.stress))) < 3 or label in phone_set.sounds for label in labels)
         spaced = len(labels) > 1 and not phone_set.joiner and (short or len(labels) > 3)
     return labels if spaced else segments(phone_set).findall(text)
-
-
-class Memo(dict[Key, Value]):
-    """A function's results. Indexing this, as `map` can in bulk, is much faster than calling a cached function."""
-
-    def __init__(self, function: Callable[[Key], Value]) -> None:
-        self._function = function
-
-    def __missing__(self, key: Key) -> Value:
-        value = self[key] = self._function(key)
-        return value
 
 
 @cache

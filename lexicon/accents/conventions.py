@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from lexicon.accents.correspondences import Choices
 from lexicon.builtin.store import split_stress
 from lexicon.entries import Pronunciation
-from lexicon.formats.transducer import import_pynini
+from lexicon.optional import import_pynini
 
 pynini = import_pynini("accent transfer")
 Fst: TypeAlias = Any

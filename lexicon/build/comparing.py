@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lexicon.build.derive import Deriver
 from lexicon.entries import Lexicon, Pronunciation, converted, distinct
-from lexicon.text.tokens import Kind, tokenise
+from lexicon.text.tokens import Kind, Tokeniser
 
 
 class Difference(NamedTuple):
@@ -63,12 +63,12 @@ class Coverage(NamedTuple):
 
 def text_coverage(lexicon: Lexicon, text: str) -> Coverage:
     """Sort the words of a text or word list. A number or abbreviation counts as the words of its likeliest reading."""
-    tokens = (token for line in text.split("\n") for token in tokenise(line, lexicon.words) if token.kind is Kind.WORD)
+    tokenise = Tokeniser(lexicon.words)
+    tokens = (token for line in text.split("\n") for token in tokenise(line) if token.kind is Kind.WORD)
     counts = Counter(key for token in tokens for key in token.readings[0])
     derive = Deriver(lexicon.words.get, lexicon.phone_set, lexicon.words)
     coverage = Coverage(Counter(), Counter(), Counter())
     for key, count in counts.items():
-        (coverage.listed if key in lexicon.words else coverage.derived if derive(key) else coverage.missing)[key] = (
-            count
-        )
+        kind = coverage.listed if key in lexicon.words else coverage.derived if derive(key) else coverage.missing
+        kind[key] = count
     return coverage

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import phonesets
 from lexicon.entries import Pronunciation, distinct
-from lexicon.formats.transducer import import_pynini
+from lexicon.optional import import_pynini
 from phonesets.errors import LexalignError
 from phonesets.notation import read_label
 

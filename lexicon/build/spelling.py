@@ -3,36 +3,34 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 
 # The end of a word, what its stem has in place of that, and the suffix. Likelier stems come first.
 _ENDINGS = [
-    (re.compile(f"(?:{pattern})$"), replacement, suffix)
-    for pattern, replacement, suffix in [
-        ("'s", "", "'s"),
-        ("(?<=[sxz])'", "", "'"),
-        ("'d", "", "ed"),
-        ("'ll", "", "'ll"),
-        ("(?<=[^aeiou])ies", "y", "s"),
-        ("(?<=[^s'])s", "", "s"),
-        ("(?<=[sxzo])es|(?<=[cs]h)es", "", "s"),
-        *(
-            row
-            for suffix in ("ed", "ing", "er", "est")
-            for row in [
-                ("(?<=[^aeiou])i" + suffix if suffix != "ing" else "(?!)", "y", suffix),
-                (f"(?<=ss|ll|ff|.[ywxk]|[sc]h|nt){suffix}|(?<=ng){suffix}(?<=ing)", "", suffix),
-                ("(?<=[^aeiou])" + suffix if suffix == "ing" else suffix, "e", suffix),
-                (suffix, "", suffix),
-                (f"(?<=([b-df-hj-np-tvz]))\\1{suffix}|(?<=c)k{suffix}", "", suffix),
-            ]
-        ),
-        ("(?<=[^aeiou])ying", "ie", "ing"),
-        ("(?<=[^aeiou])ily", "y", "ly"),
-        ("(?<=ic)ally", "", "ly"),
-        ("ly", "", "ly"),
-        ("(?<=[bpt])ly", "le", "ly"),
-        ("(?<=l)ly", "l", "ly"),
-    ]
+    ("'s", "", "'s"),
+    ("(?<=[sxz])'", "", "'"),
+    ("'d", "", "ed"),
+    ("'ll", "", "'ll"),
+    ("(?<=[^aeiou])ies", "y", "s"),
+    ("(?<=[^s'])s", "", "s"),
+    ("(?<=[sxzo])es|(?<=[cs]h)es", "", "s"),
+    *(
+        row
+        for suffix in ("ed", "ing", "er", "est")
+        for row in [
+            ("(?<=[^aeiou])i" + suffix if suffix != "ing" else "(?!)", "y", suffix),
+            (f"(?<=ss|ll|ff|.[ywxk]|[sc]h|nt){suffix}|(?<=ng){suffix}(?<=ing)", "", suffix),
+            ("(?<=[^aeiou])" + suffix if suffix == "ing" else suffix, "e", suffix),
+            (suffix, "", suffix),
+            (f"(?<=([b-df-hj-np-tvz]))\\1{suffix}|(?<=c)k{suffix}", "", suffix),
+        ]
+    ),
+    ("(?<=[^aeiou])ying", "ie", "ing"),
+    ("(?<=[^aeiou])ily", "y", "ly"),
+    ("(?<=ic)ally", "", "ly"),
+    ("ly", "", "ly"),
+    ("(?<=[bpt])ly", "le", "ly"),
+    ("(?<=l)ly", "l", "ly"),
 ]
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
@@ -54,14 +52,17 @@ _RESPELLINGS = [
     ]
 ]
 _RESPELT = re.compile("|".join(pattern.pattern for pattern, _ in _RESPELLINGS))
-_LAST_LETTERS = frozenset("s'dlgrty")
+
+
+@cache
+def _endings(last_letter: str) -> list[tuple[re.Pattern[str], str, str]]:
+    rows = (row for row in _ENDINGS if row[2][-1] == last_letter)
+    return [(re.compile(f"(?:{pattern})$"), replacement, suffix) for pattern, replacement, suffix in rows]
 
 
 def stems(word: str) -> Iterator[tuple[str, str]]:
     """Each (stem, suffix) that could give this spelling, likeliest first."""
-    if word[-1:] not in _LAST_LETTERS:
-        return
-    for ending, replacement, suffix in _ENDINGS:
+    for ending, replacement, suffix in _endings(word[-1:]):
         if match := ending.search(word, max(len(word) - 5, 0)):
             stem = word[: match.start()] + replacement
             # PLANNED is PLAN's and PLANED is not, since a lone final consonant doubles after a lone vowel.

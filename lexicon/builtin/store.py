@@ -7,6 +7,7 @@ import mmap
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from lexicon.entries import Pronunciation
@@ -36,23 +37,23 @@ class SortedDictionary(Mapping[str, tuple[Pronunciation, ...]]):
     def __reduce__(self) -> tuple[type, tuple[Path, str]]:
         return type(self), (self._path, self._source)
 
-    def _variants(self, key: object) -> list[str]:
-        if not isinstance(key, str) or "\t" in key or not self._first_keys:
-            return []
+    def _entry(self, key: object) -> int:
+        """Where the key's variants start in the text, or 0 if it is absent."""
+        if not isinstance(key, str) or "\t" in key:
+            return 0
         target = f"\n{key}\t".encode(errors="surrogatepass")
-        page = max(bisect_right(self._first_keys, target) - 1, 0)
-        start = self._text.find(target, self._pages[page], self._pages[page + 1])
-        if start < 0:
-            return []
-        return self._text[start + len(target) : self._text.find(b"\n", start + 1)].decode().split("\t")
+        page = bisect_right(self._first_keys, target)
+        start = self._text.find(target, self._pages[page - 1], self._pages[page]) if page else -1
+        return start + len(target) if start >= 0 else 0
 
     def __contains__(self, key: object) -> bool:
-        return bool(self._variants(key))
+        return self._entry(key) > 0
 
     def __getitem__(self, key: str) -> tuple[Pronunciation, ...]:
-        if variants := self._variants(key):
-            return tuple(split_stress(variant.split(), self._source) for variant in variants)
-        raise KeyError(key)
+        if not (start := self._entry(key)):
+            raise KeyError(key)
+        variants = self._text[start : self._text.find(b"\n", start)].decode().split("\t")
+        return tuple([split_stress(variant.split(), self._source) for variant in variants])
 
     def __iter__(self) -> Iterator[str]:
         return iter(re.findall("\n([^\t]+)", self._text[:].decode()))
@@ -67,8 +68,13 @@ def write_sorted(words: Mapping[str, Sequence[Pronunciation]], path: Path) -> No
 
 
 def split_stress(symbols: Sequence[str], source: str = "") -> Pronunciation:
-    stress = tuple(int(symbol[-1]) if symbol[-1].isdigit() else None for symbol in symbols)
-    return Pronunciation(tuple(symbol.rstrip("012") for symbol in symbols), stress, source=source)
+    phones, stress = zip(*map(_phone_and_stress, symbols), strict=True)
+    return Pronunciation(phones, stress, 1.0, source)
+
+
+@cache
+def _phone_and_stress(symbol: str) -> tuple[str, int | None]:
+    return (symbol[:-1], int(symbol[-1])) if symbol[-1].isdigit() else (symbol, None)
 
 
 def join_stress(pronunciation: Pronunciation) -> list[str]:

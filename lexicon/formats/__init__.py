@@ -1,6 +1,5 @@
-"""Reading and writing dictionaries."""
+"""Reading and writing dictionaries. The public names are in the stub."""
 
-from lexicon.formats.reading import READERS, read_lexicon
-from lexicon.formats.writing import WRITERS, write_lexicon
+import lazy_loader
 
-__all__ = ["READERS", "WRITERS", "read_lexicon", "write_lexicon"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

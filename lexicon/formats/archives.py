@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import replacing
+from phonesets.files import write_bytes
 
 SIZE_LIMIT = 512 << 20  # bytes once unpacked: some fifteen million entries
 STANDARD_INPUT = Path("-")
@@ -46,11 +46,10 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None
             raise UsageError("this is an input; write to another file", output)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def write_packed(path: Path, data: bytes) -> None:
     """Write a whole file, compressed if its name ends in .gz, .bz2 or .xz."""
     if path.suffix == ".gz":
         data = gzip.compress(data, 6, mtime=0)
     elif path.suffix in (".bz2", ".xz"):
         data = (bz2 if path.suffix == ".bz2" else lzma).compress(data)
-    with replacing(path) as scratch:
-        scratch.write_bytes(data)
+    write_bytes(path, data)

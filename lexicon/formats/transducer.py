@@ -3,21 +3,13 @@
 import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import phonesets
 from lexicon.formats.rows import Extras, Row
+from lexicon.optional import import_pynini
 from phonesets.errors import LexalignError
 
 MAGIC = b"\xd6\xfd\xb2\x7e"
-
-
-def import_pynini(purpose: str) -> Any:
-    try:
-        import pynini
-    except ImportError:
-        raise LexalignError(f"{purpose} needs pynini; get it with: conda install -c conda-forge pynini") from None
-    return pynini
 
 
 def to_bytes(entries: Iterable[tuple[str, tuple[str, ...], float]], phone_set: str | None) -> bytes:

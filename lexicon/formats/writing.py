@@ -10,7 +10,7 @@ from typing import NamedTuple
 import phonesets
 from lexicon.entries import Lexicon, Pronunciation, converted, word_key
 from lexicon.formats import htk, transducer
-from lexicon.formats.archives import write_bytes
+from lexicon.formats.archives import write_packed
 from lexicon.formats.reading import collector_paused
 from lexicon.formats.rows import NUMBER, inert, write_beep_accents
 from phonesets.errors import UsageError
@@ -141,7 +141,7 @@ def _write_kaldi_folder(lines: list[Line], folder: Path, phone_set: str | None) 
         "extra_questions.txt": iter([]),
     }
     for name, text in files.items():
-        write_bytes(folder / name, "".join(text).encode())
+        write_packed(folder / name, "".join(text).encode())
 
 
 def check_format(format: str) -> str:
@@ -160,7 +160,7 @@ def write_lines(lines: list[Line], path: Path, format: str, phone_set: str | Non
     if format == "kaldi-folder" or (format == "kaldi" and path.is_dir()):
         _write_kaldi_folder(lines, path, phone_set)
     else:
-        write_bytes(path, _contents(lines, format, phone_set))
+        write_packed(path, _contents(lines, format, phone_set))
 
 
 def _prepared(lexicon: Lexicon, format: str, phones: str | None, case: str | None) -> tuple[list[Line], str | None]:

@@ -16,6 +16,7 @@ LONGEST_WORD = 100  # letters
 MOST_GUESSES = 100
 
 _CANDIDATES = 5  # ranked for each word, beyond those asked for
+_NARROW_BEAM, _BEAM = 3.0, 7.25  # paths that cost this much more than the best are not worth ranking
 _RANKER_SHARE = 0.35
 _ODD_STRESS = 5.0  # the cost of having no main stress, or several
 
@@ -54,14 +55,10 @@ class G2P:
         if not 1 <= count <= MOST_GUESSES:
             raise UsageError(f"the number of guesses must be from 1 to {MOST_GUESSES}, not {count}")
         letters = self._numbered(word)
-        found = fst.best_outputs(self._transducer, letters[::-1], count + _CANDIDATES) if letters else []
-        guesses: dict[storage.Run, float] = {}
-        if found:
-            runs = np.array([outputs[::-1] for _, outputs in found])
-            costs = self._rerank(letters, runs, np.array([cost for cost, _ in found]))
-            for index in costs.argsort():
-                if said := tuple(phone for run in runs[index] for phone in self._runs[run]):
-                    guesses.setdefault(said, costs[index])
+        # The best guess is nearly always among the n-gram model's very cheapest, which are much quicker to rank.
+        guesses = self._costs(letters, count, _NARROW_BEAM) if count == 1 else {}
+        if not guesses or self._oddly_stressed(next(iter(guesses))):
+            guesses = self._costs(letters, count, _BEAM + count / 4)
         if not guesses:
             raise LexalignError("the G2P model takes all of its letters to be silent")
         least = min(guesses.values())
@@ -70,26 +67,35 @@ class G2P:
     def _numbered(self, word: str) -> list[int]:
         if len(word) > LONGEST_WORD:
             raise LexalignError(f"it has more than {LONGEST_WORD} letters")
-        for character in word_key(word):
-            if any(letter not in self._letters for letter in letters_of(character)):
-                raise LexalignError(f"the G2P model has never seen {character!r}")
-        return [self._letters[letter] for letter in letters_of(word)]
+        try:
+            return [self._letters[letter] for letter in letters_of(word)]
+        except KeyError as error:
+            unseen = next(character for character in word_key(word) if error.args[0] in letters_of(character))
+            raise LexalignError(f"the G2P model has never seen {unseen!r}") from None
 
-    def _rerank(self, letters: list[int], runs: np.ndarray, costs: np.ndarray) -> np.ndarray:
-        readings = ranker.Readings(np.broadcast_to(letters, runs.shape), runs, self._stressed[runs])
-        costs = (1 - _RANKER_SHARE) * costs + _RANKER_SHARE * ranker.costs(self._ranker, readings)
-        if self._parts.header.one_main_stress:
-            costs += _ODD_STRESS * (readings.stressed.sum(axis=1) != 1)
-        return costs
+    def _costs(self, letters: list[int], count: int, beam: float) -> dict[storage.Run, float]:
+        """The pronunciations that the n-gram model puts within `beam` of its best, reranked, cheapest first."""
+        found = fst.best_outputs(self._transducer, letters[::-1], count + _CANDIDATES, beam) if letters else []
+        readings = [outputs[::-1] for _, outputs in found]
+        costs = (1 - _RANKER_SHARE) * np.array([cost for cost, _ in found])
+        if len(found) > 1:
+            runs = np.array(readings)
+            rivals = ranker.Readings(np.array([letters]), runs, self._stressed[runs])
+            costs += _RANKER_SHARE * ranker.costs(self._ranker, rivals)
+        spoken = [tuple(phone for run in reading for phone in self._runs[run]) for reading in readings]
+        costs += [_ODD_STRESS * self._oddly_stressed(said) for said in spoken]
+        guesses: dict[storage.Run, float] = {}
+        for index in costs.argsort():
+            if spoken[index]:
+                guesses.setdefault(spoken[index], costs[index])
+        return guesses
+
+    def _oddly_stressed(self, said: storage.Run) -> bool:
+        return self._parts.header.one_main_stress and [stress for _, stress in said].count(1) != 1
 
     @cached_property
     def _transducer(self) -> Any:
-        tables = self._parts.tables
-        inputs, outputs = tables.token_letters[tables.tokens], tables.token_runs[tables.tokens]
-        arcs = (inputs, outputs, storage.unpack_costs(tables.costs), tables.targets)
-        return fst.transducer(
-            self._parts.header.start, tables.arc_counts, storage.unpack_costs(tables.final_costs), arcs
-        )
+        return fst.transducer(self._parts.header.start, self._parts.tables)
 
 
 def _pronunciation(said: storage.Run, probability: float) -> Pronunciation:

@@ -17,6 +17,7 @@ _LETTERS, _RUNS = 64, 256  # symbols are numbered from 1, commonest first, and t
 _PLACES = 12
 _SEEN = 2 * _REACH + 1 + _ENDING
 _SIZES = [_LETTERS] * _SEEN + [_RUNS] * _MEMORY + [_PLACES, _PLACES, 3]
+_FIRST_ROWS = np.cumsum([0, *_SIZES[:-1]], dtype=np.int16)  # of each kind of cue
 _WIDTH = 256
 _EPOCHS = 4
 _RATE = 0.004
@@ -31,7 +32,10 @@ class Ranker(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """Words of one length, each with the run of phones that every letter takes. All are [word, letter]."""
+    """Words of one length, each with the run of phones that every letter takes. All are [word, letter].
+
+    Readings of the same word may share one row of letters.
+    """
 
     letters: np.ndarray
     runs: np.ndarray
@@ -41,9 +45,13 @@ class Readings(NamedTuple):
 def costs(ranker: Ranker, readings: Readings) -> np.ndarray:
     """The negative log probability of each reading, given its letters."""
     cues, runs = _examples(readings)
+    # The readings of one word mostly agree, so each distinct set of cues goes through the network once.
+    numbers: dict[bytes, int] = {}
+    rows = [numbers.setdefault(row, len(numbers)) for row in cues.view(f"V{cues[0].nbytes}").ravel().tolist()]
+    distinct = np.frombuffer(b"".join(numbers), cues.dtype).reshape(len(numbers), -1)
     with _threads().limit(limits=1):
-        _, _, probabilities = _forward(ranker, ranker.cues[cues.T].sum(axis=0))
-    return -np.log(probabilities[np.arange(len(runs)), runs] + 1e-12).reshape(readings.runs.shape).sum(axis=1)
+        _, _, probabilities = _forward(ranker, ranker.cues.take(distinct.T, axis=0).sum(axis=0))
+    return -np.log(probabilities[rows, runs] + 1e-12).reshape(readings.runs.shape).sum(axis=1)
 
 
 def fits(ranker: Ranker, run_count: int) -> bool:
@@ -82,7 +90,7 @@ def _threads() -> ThreadpoolController:
 
 def _examples(readings: Readings) -> tuple[np.ndarray, np.ndarray]:
     """For every letter, the numbers of its cues, and its run."""
-    words, length = readings.letters.shape
+    words, length = readings.runs.shape
     letters, runs = np.zeros((2, words, length + 2 * _REACH), np.int16)
     letters[:, _REACH:-_REACH] = np.minimum(readings.letters, _LETTERS - 1)
     runs[:, _REACH:-_REACH] = np.minimum(readings.runs, _RUNS - 1)
@@ -93,7 +101,7 @@ def _examples(readings: Readings) -> tuple[np.ndarray, np.ndarray]:
     cues[..., _SEEN:-3] = runs[:, place[:, None] + np.arange(_REACH - _MEMORY, _REACH)]
     cues[..., -3:-1] = np.minimum([place, place[::-1]], _PLACES - 1).T
     cues[..., -1] = np.minimum(readings.stressed.cumsum(axis=1) - readings.stressed, 2)
-    cues += np.cumsum([0, *_SIZES[:-1]], dtype=np.int16)
+    cues += _FIRST_ROWS
     return cues.reshape(words * length, -1), runs[:, _REACH:-_REACH].ravel()
 
 

@@ -16,6 +16,7 @@ _FORMAT, _VERSION = "lexalign g2p", 1
 _COST_STEP = 0.1  # costs are kept in a byte each
 _COST_ZERO = 40  # backing off can gain a little
 _NEVER = 255
+_COSTS = np.append((np.arange(_NEVER) - _COST_ZERO) * _COST_STEP, np.inf).astype(np.float32)
 
 Run = tuple[tuple[str, int | None], ...]  # the phones that one letter stands for, each with its stress
 
@@ -52,7 +53,7 @@ def pack_costs(costs: np.ndarray) -> np.ndarray:
 
 
 def unpack_costs(packed: np.ndarray) -> np.ndarray:
-    return np.append((np.arange(_NEVER) - _COST_ZERO) * _COST_STEP, np.inf).astype(np.float32)[packed]
+    return _COSTS.take(packed)
 
 
 def write(parts: Parts, path: Path) -> None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Container, Iterator
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from lexicon.entries import word_key
 from lexicon.text.english import Context, is_plain, read_token
 from lexicon.text.splitting import lookup_key, word_spans
+from phonesets.memo import Memo
 
 
 class Kind(Enum):
@@ -28,6 +30,7 @@ class Token(NamedTuple):
 
 # Brackets that touch a hyphen and a letter are a fragment's, as in wor[d]-.
 _MARKUP = r"\[(?<!-\[)[^\[\]\n]{1,80}\](?!-(?!-))|\{[^{}]+\}|<[^<>\s]{1,30}>|\([^()\n]{1,12}\)"
+_BRACKET = re.compile("[(<{[]")  # far quicker to look for than the marks themselves
 _FRAGMENT = r"([^\W\d_]+'?)(?:[(\[]([\w']+)[)\]])?-|-[(\[]([\w']+)[)\]]([^\W\d_]+)"
 _PAUSES = frozenset(["pause", "long pause", "short pause", "silence", "sil", "sp", "sl", "pau", "h#"])
 _NOISES = frozenset(
@@ -36,55 +39,66 @@ _NOISES = frozenset(
 )
 
 
-class _Remembered(dict[str, bool]):
-    """A dictionary on disk is slow to ask, so each key is asked once."""
-
-    def __init__(self, known: Container[str]) -> None:
-        self._known = known
-
-    def __missing__(self, key: str) -> bool:
-        return self.setdefault(key, key in self._known)
+class _Remembered(Memo[str, bool]):
+    """Whether a dictionary has each key, asked once: one on disk is slow to ask."""
 
     __contains__ = dict.__getitem__  # type: ignore[assignment]
 
 
-def tokenise(text: str, known: Container[str], *, english: bool = True, phones: bool = False) -> list[Token]:
-    """Split a transcript. `known` holds the dictionary's keys, whose spellings win over any stripping.
+class Tokeniser:
+    """Splits transcripts, and remembers what it has met, so keep one for a whole corpus.
 
-    Without `english`, nothing is expanded and no letter loses its accent. With `phones`, the transcript is phone
-    symbols: each is a token, unless `|` or braces group them into words.
+    `known` holds the dictionary's keys, whose spellings win over any stripping. Without `english`, nothing is expanded
+    and no letter loses its accent.
     """
-    if phones:
-        return _phone_tokens(text)
-    known = _Remembered(known)
-    sample = text[:1000]
-    capitals = english and sum(map(str.isupper, sample)) > sum(map(str.islower, sample))
-    tokens: list[Token] = []
-    pending: list[int] = []  # tokens whose readings depend on their neighbours
-    seen: dict[str, list[Token]] = {}
-    word, new = Kind.WORD, tuple.__new__  # a third of the cost of Token(), in the loop that every word passes
-    position = 0
-    for stop, resume, marked in _markup(text, known):
-        for chunk in text[position:stop].split():
-            position = text.find(chunk, position)
-            if (found := seen.get(chunk)) is None:
-                found = seen[chunk] = _chunk_tokens(chunk, known, english, capitals)
-            for label, start, end, readings, kind in found:
-                if not readings and kind is word:
-                    pending.append(len(tokens))
-                tokens.append(new(Token, (label, position + start, position + end, readings, kind)))
-            position += len(chunk)
-        tokens += marked
-        position = resume
-    _read_in_context(tokens, pending, text, known, capitals)
-    return tokens
+
+    def __init__(self, known: Container[str], *, english: bool = True) -> None:
+        self._known = _Remembered(known.__contains__)
+        self._english = english
+        # By whether the transcript is in capitals, and then by the run of characters between spaces.
+        self._chunks = {
+            capitals: Memo(partial(_chunk_tokens, self._known, english, capitals)) for capitals in (False, True)
+        }
+
+    def __call__(self, text: str, *, phones: bool = False) -> list[Token]:
+        """With `phones`, the text is phone symbols: each is a token, unless `|` or braces group them into words."""
+        if phones:
+            return _phone_tokens(text)
+        capitals = self._english and _mostly_capitals(text[:1000])
+        chunks = self._chunks[capitals]
+        tokens: list[Token] = []
+        pending: list[int] = []  # tokens whose readings depend on their neighbours
+        position = 0
+        for stop, resume, marked in _markup(text, self._known):
+            for chunk in text[position:stop].split():
+                position = text.find(chunk, position)
+                for label, start, end, readings, kind in chunks[chunk]:
+                    if not readings:
+                        pending.append(len(tokens))
+                    # A third of the cost of Token(), in the loop that every word passes.
+                    tokens.append(tuple.__new__(Token, (label, position + start, position + end, readings, kind)))
+                position += len(chunk)
+            tokens += marked
+            position = resume
+        if pending:
+            _read_in_context(tokens, pending, text, self._known, capitals)
+        return tokens
 
 
-def _chunk_tokens(chunk: str, known: Container[str], english: bool, capitals: bool) -> list[Token]:
+def tokenise(text: str, known: Container[str], *, english: bool = True, phones: bool = False) -> list[Token]:
+    """Split one transcript, as a new `Tokeniser` would."""
+    return Tokeniser(known, english=english)(text, phones=phones)
+
+
+def _mostly_capitals(text: str) -> bool:
+    return text.isupper() or (not text.islower() and sum(map(str.isupper, text)) > sum(map(str.islower, text)))
+
+
+def _chunk_tokens(known: Container[str], english: bool, capitals: bool, chunk: str) -> list[Token]:
     """The tokens in a run without spaces. Those that need their context have no readings yet."""
     word = chunk[:-1] if chunk[-1] in ",.;:?!" and chunk.lower() not in known else chunk
     if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1] == ".", capitals, known):
-        return [tuple.__new__(Token, (word, 0, len(word), ((key,),), Kind.WORD))]
+        return [Token(word, 0, len(word), ((key,),))]
     if "-" in chunk and (fragment := _fragment(chunk, known)):
         return [fragment]
     tokens = []
@@ -115,7 +129,7 @@ def _fragment(chunk: str, known: Container[str]) -> Token | None:
 def _markup(text: str, known: Container[str]) -> Iterator[tuple[int, int, list[Token]]]:
     """The span of each bracketed mark and the tokens that it stands for, then an empty one at the end."""
     italics = "</i>" in text
-    for match in re.finditer(_MARKUP, text) if any(bracket in text for bracket in "[{<(") else ():
+    for match in re.finditer(_MARKUP, text) if _BRACKET.search(text) else ():
         mark, (start, end) = match[0], match.span()
         inside = mark[1:-1].strip().lower()
         if not inside:
@@ -138,7 +152,7 @@ def _markup(text: str, known: Container[str]) -> Iterator[tuple[int, int, list[T
 
 def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: Container[str], capitals: bool) -> None:
     after_numbers = [index + 1 for index in pending if tokens[index].text[-1].isnumeric() and index + 1 < len(tokens)]
-    bare = [token.text for token in tokens] if pending else []
+    bare = [token.text for token in tokens]
     seen = {}
     for index in sorted({*pending, *after_numbers}):
         word, start, end, _, kind = tokens[index]

@@ -1,0 +1,15 @@
+"""pynini, which has no wheels for some systems and so is imported only where it is used."""
+
+from typing import Any
+
+from phonesets.errors import LexalignError
+
+GUESSING = "guessing pronunciations"
+
+
+def import_pynini(purpose: str) -> Any:
+    try:
+        import pynini
+    except ImportError:
+        raise LexalignError(f"{purpose} needs pynini; get it with: conda install -c conda-forge pynini") from None
+    return pynini
