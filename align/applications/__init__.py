@@ -1,0 +1,1 @@
+"""Uses of the models and the search other than forced alignment. Aligning imports none of them."""

@@ -5,14 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import product
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
+from align.analysis.evaluation import match_names
 from align.analysis.pairing import Costs, pair_all
+from align.applications.word_errors_input import read_conditions, read_utterances
 from lexicon.entries import word_key
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, UsageError
 
 _COSTS = Costs(gap=3, unlike=4, alike=4, insert_on_tie=True, exact_cells=2**28)
 _MOST_WORDINGS = 1024
+
+Source = str | PathLike[str] | Mapping[str, str]  # a file or a folder, or what it would hold for each id
 
 
 class WordErrors(NamedTuple):
@@ -38,6 +44,32 @@ class WordErrors(NamedTuple):
         shares = {f"{name}_%": 100 * count / max(self.words, 1) for name, count in counts.items()}
         right = 100 * self.sentences_correct / max(self.sentences, 1)
         return shares | {"accuracy_%": self.accuracy, "sentences_correct_%": right}
+
+
+class WordScores(NamedTuple):
+    total: WordErrors
+    conditions: dict[str, WordErrors]  # or speakers, if either was asked for
+    missing: list[str]  # utterances with no hypothesis, which count as deleted
+
+
+def score_words(
+    reference: Source, hypothesis: Source, *, conditions: Source | None = None, by_speaker: bool = False
+) -> WordScores:
+    """All that `lexalign score` prints. An id in `hypothesis` may leave out its folders."""
+    if conditions is not None and by_speaker:
+        raise UsageError("give --conditions or --by-speaker, not both")
+    said, heard = (own if isinstance(own, Mapping) else read_utterances(Path(own)) for own in (reference, hypothesis))
+    if not said:
+        raise LexalignError("no utterances", None if isinstance(reference, Mapping) else reference)
+    renamed = {theirs: ours for ours, theirs in match_names(said, heard).items()}
+    heard = {renamed.get(name, name): text for name, text in heard.items()}
+    errors = count_errors(said, heard)
+    if by_speaker:
+        conditions = {name: speaker_of(name) for name in said}
+    if isinstance(conditions, str | PathLike):
+        conditions = read_conditions(Path(conditions))
+    rows = {} if conditions is None else by_condition(errors, conditions)
+    return WordScores(total(errors.values()), rows, [name for name in said if name not in heard])
 
 
 def count_errors(reference: Mapping[str, str], hypothesis: Mapping[str, str]) -> dict[str, WordErrors]:

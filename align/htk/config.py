@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from align.acoustics.features import Features
 from align.htk.kinds import canonical
-from phonesets.errors import LexalignError, UsageError
+from align.htk.parameters import UNIT
+from phonesets.errors import LexalignError, as_usage_error
 from phonesets.files import read_text
 
-UNIT = 10_000_000  # HTK counts time in 100 ns
 # The settings of the HTK Book's tutorial, which most recipes have kept.
 STANDARD = Features(16000, 160, 400, 0.97, 26, 0.0, 8000.0, 12, 2, "MFCC_0_D_A")
 
@@ -161,8 +161,15 @@ def _check_kind(kind: str, lookup: _Lookup) -> None:
     stored = lookup.get("TARGETKIND", base, lambda text: canonical(text).partition("_")[0])
     if stored != base:
         raise LexalignError(f"the model takes {kind}, but TARGETKIND is {stored}", lookup.source)
-    impossible = [has("V"), has("A") > has("D"), has("T") > has("A"), has("N") > (has("D") and (has("E") or has("0")))]
-    if base not in ("MFCC", "PLP", "FBANK") or any(impossible) or (has("0") and base == "FBANK"):
+    unsupported = [
+        base not in ("MFCC", "PLP", "FBANK"),
+        has("V"),
+        has("0") and base == "FBANK",
+        has("A") and not has("D"),
+        has("T") and not has("A"),
+        has("N") and not (has("DE") or has("D0")),
+    ]
+    if any(unsupported):
         raise LexalignError(f"the parameter kind {kind} is not supported", lookup.source)
 
 
@@ -174,12 +181,10 @@ def choose_features(name: str | PathLike[str]) -> Features:
     """`htk` for HTK's standard MFCCs, or the path of a configuration file. With no SOURCERATE, the rate is 16 kHz."""
     if str(name).lower() == "htk":
         return STANDARD
-    try:
+    with as_usage_error():
         settings = read_settings(Path(name))
         rate = None if any(own.name == "SOURCERATE" for own in settings) else STANDARD.rate
         return features_from(settings, Path(name), rate=rate)
-    except LexalignError as error:
-        raise UsageError(*error.args) from None
 
 
 def format_config(features: Features) -> str:

@@ -14,7 +14,8 @@ from align.acoustics.gaussians import Gaussians
 from align.acoustics.model import GARBAGE, SILENCE, Model
 from align.forced.refinement import CLASSES, USUAL_OFFSETS
 from align.htk import config
-from align.htk.definitions import Definition, Definitions, format_hmms, format_options, format_vector
+from align.htk.definitions import Definition, Definitions
+from align.htk.formatting import format_hmms, format_options, format_vector
 from align.search.graph import Hmm
 from lexicon.formats.htk import quote
 from lexicon.keywords import strip_label
@@ -44,24 +45,14 @@ def import_htk(
 
     `rate` is that of the training audio, where the settings lack it. `phone_set` is detected if not given.
     """
-    folder = Path(folder)
-    if not folder.exists():
-        raise UsageError("no such folder", folder)
-    folder, named = (folder, {}) if folder.is_dir() else (folder.parent, {"hmmdefs": folder})
-    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()} | named
-    if "hmmdefs" not in files:
-        raise UsageError("this folder has no `hmmdefs`; if that file has another name, give its path", folder)
+    files = _files(Path(folder))
     found = Definitions(dict.fromkeys(files[name] for name in ("macros", "hmmdefs") if name in files))
     if not found.hmms:
         raise LexalignError("no HMM is defined here", files["hmmdefs"])
     extras = _read_extras(files[EXTRAS]) if EXTRAS in files else {}
     features = extras.get("features") if found.kind == "USER" else None
     if features is None:
-        configs = [Path(settings)] if settings else [path for name, path in files.items() if _CONFIG.fullmatch(name)]
-        if not configs:
-            raise LexalignError("the feature settings are missing: add HCopy's `config`, or a `config.yaml`", folder)
-        listed = [own for path in configs for own in config.read_settings(path)]
-        features = config.features_from(listed, configs[0], kind=found.kind, rate=rate)
+        features = _configured(files, settings, found.kind, rate)
     if features.width != found.width:
         message = f"the model takes {found.width} features, but its settings give {features.width}"
         raise LexalignError(message, files["hmmdefs"])
@@ -79,6 +70,26 @@ def import_htk(
     offsets = {pair: round(USUAL_OFFSETS.get(pair, 0.0) + _EARLY, 4) for pair in pairs}
     own = {name: extras[name] for name in _OWN if name in extras} or {"offsets": offsets}
     return replace(model, phone_set=phone_set, **own)
+
+
+def _files(given: Path) -> dict[str, Path]:
+    """A folder's files by their names in lower case. A file that is given in its place counts as `hmmdefs`."""
+    if not given.exists():
+        raise UsageError("no such folder", given)
+    folder, named = (given, {}) if given.is_dir() else (given.parent, {"hmmdefs": given})
+    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()} | named
+    if "hmmdefs" not in files:
+        raise UsageError("this folder has no `hmmdefs`; if that file has another name, give its path", folder)
+    return files
+
+
+def _configured(files: dict[str, Path], settings: AnyPath | None, kind: str, rate: int | None) -> Features:
+    configs = [Path(settings)] if settings else [path for name, path in files.items() if _CONFIG.fullmatch(name)]
+    if not configs:
+        message = "the feature settings are missing: add HCopy's `config`, or a `config.yaml`"
+        raise LexalignError(message, files["hmmdefs"].parent)
+    listed = [own for path in configs for own in config.read_settings(path)]
+    return config.features_from(listed, configs[0], kind=kind, rate=rate)
 
 
 def _model(found: Definitions, features: Features, path: Path) -> Model:
@@ -123,9 +134,8 @@ def _read_extras(path: Path) -> dict:
         if (extras["format"], extras["version"]) != (FORMAT, VERSION):
             raise LexalignError("another version of lexalign wrote this file", path)
         for name, kind in _OWN.items():
-            extras[name] = (
-                {key: float(own) for key, own in extras[name].items()} if kind is dict else kind(extras[name])
-            )
+            value = extras[name]
+            extras[name] = {key: float(own) for key, own in value.items()} if kind is dict else kind(value)
         return extras | {"features": extras["features"] and Features(**extras["features"])}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise LexalignError("not as `lexalign model export` wrote it", path) from None

@@ -1,6 +1,7 @@
 """HTK's parameter kinds, such as MFCC_0_D_A, as names and as the codes in file headers."""
 
 _BASES = "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP".split()
+_BASE_BITS = 0o77
 _BITS = {name: 0o100 << at for at, name in enumerate("ENDACZK0VT")}
 COMPRESSED, CHECKSUM = _BITS["C"], _BITS["K"]
 _ORDER = "0ENDATZV"  # of the qualifiers that describe the features, as against how they are stored
@@ -14,10 +15,12 @@ def kind_code(kind: str) -> int:
     return _BASES.index(base) + sum(_BITS[name] for name in set(qualifiers))
 
 
+def is_kind(code: int) -> bool:
+    return code & _BASE_BITS < len(_BASES)
+
+
 def kind_name(code: int) -> str:
-    if code & 0o77 >= len(_BASES):
-        raise ValueError(f"no parameter kind has the code {code}")
-    return "_".join([_BASES[code & 0o77], *(name for name in _ORDER if code & _BITS[name])])
+    return "_".join([_BASES[code & _BASE_BITS], *(name for name in _ORDER if code & _BITS[name])])
 
 
 def canonical(kind: str) -> str:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from align.corpus.walking import PARAMETER_SUFFIXES
-from align.htk.kinds import CHECKSUM, COMPRESSED, kind_code, kind_name
+from align.htk.kinds import CHECKSUM, COMPRESSED, is_kind, kind_code, kind_name
 from phonesets.errors import LexalignError
 from phonesets.files import replacing
 
 MAX_BYTES = 1 << 31
+UNIT = 10_000_000  # HTK counts time in 100 ns
 
-_UNIT = 1e7
 _WAVEFORM = b"\0\2\0\0"  # two bytes to a frame, and the kind 0
 _SCALES = 4  # a compressed file counts its two vectors of floats as this many frames
 
@@ -55,13 +55,13 @@ def read_header(path: Path) -> Header:
     for order in "><":  # the second is written under NATURALWRITEORDER
         frames, period, stride, code = struct.unpack(order + "IIHH", head)
         compressed, spare = bool(code & COMPRESSED), size - 12 - frames * stride
-        if period and stride and code & 0o77 <= 11 and spare in (0, 2 * bool(code & CHECKSUM)):
+        if period and stride and is_kind(code) and spare in (0, 2 * bool(code & CHECKSUM)):
             kind = kind_name(code)
             if kind.partition("_")[0] in ("WAVEFORM", "IREFC", "DISCRETE") or "_V" in kind:
                 raise LexalignError(f"parameter files of the kind {kind} are not supported", path)
             width, odd = divmod(stride, 2 if compressed else 4)
             if not odd and frames >= _SCALES * compressed:
-                return Header(frames - _SCALES * compressed, width, period / _UNIT, kind, compressed, order)
+                return Header(frames - _SCALES * compressed, width, period / UNIT, kind, compressed, order)
     raise LexalignError("not an HTK parameter file, or one that is cut short", path)
 
 
@@ -85,5 +85,5 @@ def write_parameters(path: str | PathLike[str], parameters: Parameters) -> None:
     vectors, step, kind = parameters
     code = kind_code(kind) & ~(COMPRESSED | CHECKSUM)
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-        file.write(struct.pack(">IIHH", len(vectors), round(step * _UNIT), 4 * vectors.shape[1], code))
+        file.write(struct.pack(">IIHH", len(vectors), round(step * UNIT), 4 * vectors.shape[1], code))
         file.write(vectors.astype(">f4", order="C").data)

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from align.acoustics.features import Features, cepstra, filterbank, mel_weights
 from align.htk.config import STANDARD, choose_features, format_config, read_config
+from align.htk.extracting import parameters_of, write_features
 from align.htk.parameters import Parameters, read_parameters, write_parameters
-from align.htk.stored import parameters_of, read_bank, write_features
+from align.htk.stored import read_bank
 from phonesets.errors import LexalignError, UsageError
 
 NOISE = np.random.default_rng(1).normal(0, 0.1, 60_000).astype(np.float32) * np.hanning(60_000).astype(np.float32)

@@ -11,8 +11,8 @@ from scipy.stats import norm
 from align.acoustics.gaussians import log_likelihoods, terms
 from align.acoustics.model_file import load_model, save_model
 from align.aligner import Aligner
+from align.htk.extracting import write_features
 from align.htk.folders import export_htk, import_htk
-from align.htk.stored import write_features
 from align.labels.reading import find_labels
 from align.runs.corpus import align_corpus
 from phonesets.errors import LexalignError, UsageError

@@ -1,14 +1,13 @@
 """Listening to every recording of a corpus, with or without transcripts."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
-from align.analysis.evaluation import match_names
 from align.applications.listening.listener import Listener, Span
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording, Utterance
@@ -19,6 +18,7 @@ from phonesets.errors import LexalignError
 
 Item = TypeVar("Item")
 Progress = Callable[[int, int], None]
+_Heard = tuple[list[Span], float] | LexalignError  # what was found in a file and its duration, or why nothing was
 
 _WORTH_PROCESSES = 40_000_000  # bytes of WAV: starting workers takes longer than listening to less
 _WHOLE = Utterance("", "")
@@ -75,24 +75,15 @@ def listen_to_corpus(
     return findings
 
 
-def partners(names: Collection[str], references: Collection[str]) -> dict[str, str]:
-    """Each recording's name among the references, where CTM and RTTM have had to replace its spaces."""
-    ours, theirs = ({"_".join(name.split()): name for name in side} for side in (names, references))
-    found = {ours[name]: theirs[other] for name, other in match_names(ours, theirs).items()}
-    if strangers := [name for name in names if name not in found]:
-        raise LexalignError(f"the reference has nothing for the recording {strangers[0]!r}")
-    return found
-
-
 def _is_lone_text(recording: Recording) -> bool:
     """A transcript with no audio beside it is no loss here, unlike a manifest's missing file."""
     text = recording.transcript
     return text is not None and text.with_suffix(".wav") == recording.audio and not recording.audio.exists()
 
 
-def _listen(listener: Listener, files: Sequence[Path]) -> list[tuple[list[Span], float] | LexalignError]:
+def _listen(listener: Listener, files: Sequence[Path]) -> list[_Heard]:
     clips: dict[Clip, Path] = {}
-    results: dict[Path, tuple[list[Span], float] | LexalignError] = {}
+    results: dict[Path, _Heard] = {}
     for file in files:
         try:
             clips[Clip.of(file, _WHOLE)] = file

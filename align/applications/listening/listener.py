@@ -79,9 +79,11 @@ class Listener:
                 firsts, chains = self._passes(route)
                 cut = len(waiting) - _UNSETTLED
                 current = int(np.searchsorted(firsts, cut, "right")) - 1
-                origin, target = self.loop.chains[chains[current]][:2]
-                # A pass as long as half a window, such as a silence, is ended where it has got to.
-                cut, starts = (int(firsts[current]), [origin]) if firsts[current] > cut // 2 else (cut, [target])
+                chain = self.loop.chains[chains[current]]
+                if firsts[current] > cut // 2:
+                    cut, starts = int(firsts[current]), [chain.origin]
+                else:  # a pass as long as half a window, such as a silence, is ended where it has got to
+                    starts = [chain.target]
                 yield from self._spans(route, waiting[:cut], done, duration)
                 waiting, done = waiting[cut:], done + cut
             waiting = np.concatenate([waiting, stretch])

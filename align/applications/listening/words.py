@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.vocabulary import Vocabulary
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import UsageError, as_usage_error
 
 PAUSES = (SILENCE, SHORT_PAUSE)
 _MOST_WAYS = 16
@@ -20,10 +20,8 @@ class Pronunciations:
     def __init__(
         self, model: Model, lexicons: Iterable[LexiconSource], accent: str, keywords: Sequence[str] = ()
     ) -> None:
-        try:
+        with as_usage_error():
             self.lexicons = read_lexicons(model, lexicons)
-        except LexalignError as error:
-            raise UsageError(*error.args) from None
         self.pronouncers = list(pronouncers(model, self.lexicons, accent).values())
         self._vocabularies = [Vocabulary(model, pronouncer, keywords=keywords) for pronouncer in self.pronouncers]
         self.guessed: dict[str, None] = {}
@@ -37,7 +35,7 @@ class Pronunciations:
 
     def _ways(self, key: str, vocabulary: Vocabulary) -> Iterator[Way]:
         if vocabulary.pronouncer(key) and (key in vocabulary.pronouncer or key.replace("_", "").isalpha()):
-            yield from (variant[:2] for variant in vocabulary.variants(key))
+            yield from ((variant.phones, variant.weight) for variant in vocabulary.variants(key))
         if key in vocabulary.pronouncer:
             return
         # A phrase, a number or an abbreviation is read as it would be in a transcript.
@@ -51,7 +49,8 @@ class Pronunciations:
                     self.guessed |= dict.fromkeys(variant.unknown for variant in word if variant.unknown)
                 longer += own.items()
             ways = _likeliest(longer)
-        yield from (way for way in ways.items() if way[0] and len(vocabulary.phones) - 1 not in way[0])
+        garbage = len(vocabulary.phones) - 1
+        yield from ((phones, weight) for phones, weight in ways.items() if phones and garbage not in phones)
 
     @property
     def notes(self) -> list[str]:

@@ -1,35 +1,92 @@
 """Annotating whole recordings, as RTTM or as extra tiers."""
 
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from align.applications.metadata.rules import GAP, Metadata, annotate
-from align.applications.metadata.word_lists import WordLists
-from align.applications.rttm import Record
-from align.labels.nist import numbered_lines
+from align.applications.metadata.word_lists import WordLists, load_lists
+from align.applications.rttm import Record, format_rttm
+from align.labels.nist import numbered_lines, parse_ctm
+from align.labels.reading import find_labels
 from align.labels.textgrids import format_textgrid
 from align.labels.tiers import Interval, Tiers, split_tier_name, tier_name
-from phonesets.errors import LexalignError
-from phonesets.files import write_text
+from phonesets.errors import LexalignError, UsageError
+from phonesets.files import read_text, write_text
 
 _CHANNELS = {"A": "1", "B": "2", "1": "1", "2": "2"}
 
 
-def annotate_tiers(tiers: Tiers, lists: WordLists, *, gap: float = GAP, context: bool = True) -> dict[str, Metadata]:
-    """The metadata of each speaker who has a words tier."""
-    named = ((*split_tier_name(name), words) for name, words in tiers.items())
-    return {
-        speaker: annotate(words, lists, gap=gap, context=context) for speaker, kind, words in named if kind == "words"
-    }
+class Annotations(NamedTuple):
+    """By recording, in order."""
+
+    found: dict[str, dict[str, Metadata]]  # and then by speaker
+    tiers: dict[str, Tiers]  # as they were read
+    channels: dict[str, str]  # of those from a CTM
+    failures: list[LexalignError]
+
+    def as_rttm(self) -> str:
+        return "".join(
+            format_rttm(_records(name, speakers, self.channels.get(name, "1"))) for name, speakers in self.found.items()
+        )
+
+    def write_textgrids(self, out: str | PathLike[str]) -> list[LexalignError]:
+        """Write OUT/NAME.TextGrid: the tiers, then each speaker's `fillers`, `edits` and `units`. Returns failures."""
+        paths = {name: Path(out, f"{name}.TextGrid") for name in self.found}
+        if taken := [path for path in paths.values() if path.exists()]:
+            raise UsageError("this file would be overwritten; give --out a new folder", taken[0])
+        failures = []
+        for name, path in paths.items():
+            try:
+                if not path.resolve().is_relative_to(Path(out).resolve()):
+                    raise LexalignError(f"the recording name {name!r} leads out of the folder", out)
+                write_text(path, _textgrid(self.tiers[name], self.found[name]))
+            except LexalignError as error:
+                failures.append(error)
+        return failures
 
 
-def ctm_channels(text: str) -> dict[str, str]:
+def annotate_labels(
+    source: str | PathLike[str], lists: WordLists | None = None, *, gap: float = GAP, context: bool = True
+) -> Annotations:
+    """Annotate the words in a file or a folder of timed labels. A bad file fails alone."""
+    source, failures = Path(source), list[LexalignError]()
+    recordings = find_labels(source, on_error=failures.append)
+    if not recordings and not failures:
+        raise LexalignError("no timed words", source)
+    channels = _ctm_channels(read_text(source)) if recordings and source.suffix.lower() == ".ctm" else {}
+    found, lacking = _annotated(recordings, lists, gap, context)
+    return Annotations(found, recordings, channels, failures + lacking)
+
+
+def annotate_ctm(text: str, lists: WordLists | None = None, *, gap: float = GAP, context: bool = True) -> Annotations:
+    if not (recordings := parse_ctm(text)):
+        raise LexalignError("no timed words")
+    found, lacking = _annotated(recordings, lists, gap, context)
+    return Annotations(found, recordings, _ctm_channels(text), lacking)
+
+
+def _annotated(
+    recordings: Mapping[str, Tiers], lists: WordLists | None, gap: float, context: bool
+) -> tuple[dict[str, dict[str, Metadata]], list[LexalignError]]:
+    """The metadata of each speaker who has a words tier, and an error for each recording that has none."""
+    lists, found = lists or load_lists(), dict[str, dict[str, Metadata]]()
+    for name, tiers in recordings.items():
+        for tier, words in tiers.items():
+            speaker, kind = split_tier_name(tier)
+            if kind == "words":
+                found.setdefault(name, {})[speaker] = annotate(words, lists, gap=gap, context=context)
+    return found, [LexalignError(f"{name} has no tier named words") for name in recordings if name not in found]
+
+
+def _ctm_channels(text: str) -> dict[str, str]:
     """Each recording's channel, which tiers keep only if there are several."""
     rows = (line.split() for _, line in numbered_lines(text))
     return {fields[0]: fields[1].upper() for fields in rows if len(fields) > 4}
 
 
-def as_records(name: str, speakers: Mapping[str, Metadata], channel: str = "1") -> Iterator[Record]:
+def _records(name: str, speakers: Mapping[str, Metadata], channel: str) -> Iterator[Record]:
     """Speakers named A, B, 1 or 2 are the channels of a CTM."""
     for speaker, metadata in speakers.items():
         base = Record("SPKR-INFO", name, _CHANNELS.get(speaker or channel, "1"), speaker=speaker or "speaker")
@@ -61,17 +118,15 @@ def _interruptions(base: Record, metadata: Metadata) -> Iterator[Record]:
         yield base._replace(type="IP", start=time, subtype=subtype)
 
 
-def write_annotated(name: str, tiers: Tiers, speakers: Mapping[str, Metadata], out: Path) -> None:
-    """Write OUT/NAME.TextGrid: the tiers, then each speaker's `fillers`, `edits` and `units`."""
-    path = out / f"{name}.TextGrid"
-    if not path.resolve().is_relative_to(out.resolve()):
-        raise LexalignError(f"the recording name {name!r} leads out of the folder", out)
+def _textgrid(tiers: Tiers, speakers: Mapping[str, Metadata]) -> str:
     added = {
-        tier_name(who, kind): getattr(found, kind) for who, found in speakers.items() for kind in found._fields[1:]
+        tier_name(speaker, kind): getattr(metadata, kind)
+        for speaker, metadata in speakers.items()
+        for kind in ("fillers", "edits", "units")
     }
     ordered = {tier: _without_overlap(intervals) for tier, intervals in (tiers | added).items()}
     end = max((intervals[-1].end for intervals in ordered.values() if intervals), default=1)
-    write_text(path, format_textgrid(ordered, end))
+    return format_textgrid(ordered, end)
 
 
 def _without_overlap(intervals: list[Interval]) -> list[Interval]:

@@ -1,6 +1,7 @@
 """The words that the rules look for."""
 
 import tomllib
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,9 +31,9 @@ def rule_key(word: str) -> str:
     return key if len(key) == 2 and key[0].isalpha() else key.strip(".")
 
 
-def load_lists(path: Path | None = None) -> WordLists:
+def load_lists(path: str | PathLike[str] | None = None) -> WordLists:
     """The built-in lists, each replaced by the list of the same name in `path`."""
-    built_in, own = _read(BUILT_IN), _read(path) if path else {}
+    built_in, own = _read(BUILT_IN), _read(Path(path)) if path else {}
     lists = built_in | own
     expanded: dict[str, frozenset[str]] = {}
 

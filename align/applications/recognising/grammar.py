@@ -10,11 +10,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from lexicon.entries import word_key
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import UsageError, as_usage_error
 from phonesets.files import read_text
 
 MAX_ARCS = 20_000
@@ -50,11 +51,9 @@ def word_loop(words: Iterable[str]) -> Grammar:
     return Grammar(tuple(Arc(0, 0, key) for key in keys if key not in _NO_WORD), frozenset([0]))
 
 
-def read_grammar(path: Path) -> Grammar:
-    try:
-        return parse_grammar(read_text(path), path)
-    except LexalignError as error:
-        raise UsageError(*error.args) from None
+def read_grammar(path: str | PathLike[str]) -> Grammar:
+    with as_usage_error():
+        return parse_grammar(read_text(Path(path)), Path(path))
 
 
 def parse_grammar(text: str, path: Path | None = None) -> Grammar:
@@ -71,7 +70,7 @@ class _Parser:
     def __init__(self, text: str, path: Path | None) -> None:
         self.text, self.path, self.at = text, path, 0
         self.matches = [match for match in _TOKEN.finditer(text) if match[1]]
-        self.tokens = [match[1] for match in self.matches] + ["", ""]
+        self.tokens = [match[1] for match in self.matches] + ["", ""]  # the end, with room to look ahead
         self.names: dict[str, _Group] = {}
 
     def grammar(self) -> _Group:
@@ -80,7 +79,7 @@ class _Parser:
             self.at += 2
             self.names[name] = self.group("(", ";", 0)
         if self.tokens[-3:] == [";", "", ""] and self.at < len(self.matches):
-            self.tokens[-3] = ""
+            self.tokens[-3] = ""  # the sentence may end as a definition does
         if not self.tokens[self.at]:
             raise self.error("expected the sentence, such as `(<$digit>)`, after any definitions")
         return self.group("(", "", 0)
@@ -97,8 +96,8 @@ class _Parser:
             if token == "|" and choices[-1]:
                 choices.append([])
             elif token in _MARKS:  # or the end
-                wanted = "a word" if not choices[-1] else f"`{closing}`" if closing else "the end"
-                raise self.error(f"expected {wanted}, found {f'`{token}`' if token else 'the end'}")
+                wanted = _shown(closing) if choices[-1] else "a word"
+                raise self.error(f"expected {wanted}, found {_shown(token)}")
             elif not token.startswith("$"):
                 choices[-1].append(word_key(re.sub(r"\\(.)", r"\1", token)))
             elif token.lower() in self.names:
@@ -114,6 +113,10 @@ class _Parser:
     def error(self, message: str) -> UsageError:
         position = self.matches[min(self.at, len(self.matches) - 1)].start() if self.matches else 0
         return UsageError(message, self.path, self.text.count("\n", 0, position) + 1)
+
+
+def _shown(token: str) -> str:
+    return f"`{token}`" if token else "the end"
 
 
 def _unfolded(sentence: _Group) -> list[Arc]:
@@ -152,7 +155,7 @@ def _without_empty_arcs(arcs: Iterable[Arc]) -> Grammar:
     while waiting:
         if (point := waiting.pop()) not in numbers:
             reached = sorted(_reached(point, leaving))
-            onward = tuple(dict.fromkeys(arc[1:] for own in reached for arc in leaving[own] if arc.word))
+            onward = tuple(dict.fromkeys((arc.target, arc.word) for own in reached for arc in leaving[own] if arc.word))
             if (size := size + len(onward) + len(reached)) > 50 * MAX_ARCS:
                 raise OverflowError
             numbers[point] = by_future.setdefault((onward, 1 in reached), len(by_future))

@@ -33,7 +33,9 @@ class Recognised(NamedTuple):
 
 def usual_penalty(model: Model) -> float:
     """A whole word's many states keep it from being inserted, and a network's scores spread less than Gaussians'."""
-    return 0.0 if model.whole_words else 15.0 if model.network else 30.0
+    if model.whole_words:
+        return 0.0
+    return 15.0 if model.network else 30.0
 
 
 class Recogniser:
@@ -58,7 +60,8 @@ class Recogniser:
         pronunciations = Pronunciations(model, lexicons, accent)
         if words is None:
             words = [word for lexicon in pronunciations.lexicons for word in lexicon.words]
-            words += [name for name in model.hmms if model.whole_words and not pronunciations.lexicons]
+            if model.whole_words and not pronunciations.lexicons:
+                words = list(model.hmms)
         arcs, ends = words if isinstance(words, Grammar) else word_loop(words)
         if not arcs:
             raise UsageError("there are no words to listen for: give --words, --grammar or --lexicon")

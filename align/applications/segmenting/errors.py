@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.applications.listening.corpus import partners
+from align.applications.listening.references import partners
 from align.applications.rttm import read_rttm
 from align.applications.segmenting import FEMALE, MALE
 from align.corpus.walking import walk
@@ -31,7 +31,7 @@ class SegmentErrors(NamedTuple):
     wrong_sex: float = 0.0
 
     def percentages(self) -> dict[str, float]:
-        missed, false = (100 * time / self.speech if self.speech else 0.0 for time in self[1:3])
+        missed, false = (100 * time / self.speech if self.speech else 0.0 for time in (self.missed, self.false))
         shares = {"missed_%": missed, "false_%": false, "error_%": missed + false}
         return shares | {"wrong_sex_%": 100 * self.wrong_sex / (self.sexed or 1)}
 
@@ -39,8 +39,8 @@ class SegmentErrors(NamedTuple):
 def read_speech(source: str | PathLike[str]) -> dict[str, list[Interval]]:
     """The speech of each recording, from RTTM, or from the words of timed labels or else all their intervals."""
     source = Path(source)
-    files = [Path(file.path) for file in walk(source)] if source.is_dir() else [source] * source.exists()
-    if not (rttms := [path for path in files if path.suffix.lower() == ".rttm"]):
+    files = [Path(file.path) for file in walk(source)] if source.is_dir() else [source]
+    if not (rttms := [path for path in files if path.suffix.lower() == ".rttm" and path.exists()]):
         if not (labelled := find_labels(source)):
             raise UsageError("no RTTM or timed labels", source)
         return {name: _speech_in(tiers) for name, tiers in labelled.items()}
@@ -66,15 +66,17 @@ def score_segments(
 
 def segment_errors(reference: Sequence[Interval], found: Sequence[Interval]) -> SegmentErrors:
     """Either side's intervals may overlap."""
-    edges = np.unique([time for own in (*reference, *found) for time in own[1:]])
+    edges = np.unique([time for own in (*reference, *found) for time in (own.start, own.end)])
 
     def covered(intervals: Sequence[Interval], sex: str | None = None) -> np.ndarray:
         chosen = [own for own in intervals if sex is None or _SEXES.get(own.label.lower()) == sex]
-        starts, ends = (np.searchsorted(sorted(own[side] for own in chosen), edges[:-1], "right") for side in (1, 2))
-        return starts > ends
+        begun = np.searchsorted(sorted(own.start for own in chosen), edges[:-1], "right")
+        ended = np.searchsorted(sorted(own.end for own in chosen), edges[:-1], "right")
+        return begun > ended
 
     said, heard = covered(reference), covered(found)
-    (male, female), (as_male, as_female) = ([covered(own, sex) for sex in (MALE, FEMALE)] for own in (reference, found))
+    male, female = covered(reference, MALE), covered(reference, FEMALE)
+    as_male, as_female = covered(found, MALE), covered(found, FEMALE)
     sexed = (male | female) & (as_male | as_female)
     parts = said, said & ~heard, heard & ~said, sexed, sexed & ~(male & as_male | female & as_female)
     return SegmentErrors(*(float(np.diff(edges) @ part) for part in parts))

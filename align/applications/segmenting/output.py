@@ -1,6 +1,6 @@
 """Segments as RTTM and as TextGrids."""
 
-from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 
 from align.applications.listening.corpus import Findings
@@ -22,14 +22,16 @@ def as_rttm(findings: Findings[Interval]) -> str:
     return format_rttm(records)
 
 
-def write_textgrids(findings: Findings[Interval], out: Path) -> Iterator[LexalignError]:
-    """Yields what went wrong. A file with other contents, such as a transcript or corrections, is never replaced."""
+def write_textgrids(findings: Findings[Interval], out: str | PathLike[str]) -> list[LexalignError]:
+    """Returns what went wrong. A file with other contents, such as a transcript or corrections, is never replaced."""
+    failures = []
     for name, segments in findings.found.items():
-        path, text = out / f"{name}.TextGrid", format_textgrid({SPEECH: segments}, findings.durations[name])
+        path, text = Path(out, f"{name}.TextGrid"), format_textgrid({SPEECH: segments}, findings.durations[name])
         try:
             if not path.exists():
                 write_text(path, text)
             elif not path.is_file() or path.read_bytes() != text.encode():
-                yield LexalignError("kept as it is; remove it, or give --out a new folder", path)
+                raise LexalignError("kept as it is; remove it, or give --out a new folder", path)
         except LexalignError as error:
-            yield error
+            failures.append(error)
+    return failures

@@ -58,6 +58,7 @@ class Segmenter:
         for span in spans:
             label, start = self._labels[span.chain], span.start
             if segments and start - segments[-1].end < max(self._min_pause - 1e-6, 1e-6):
+                # The pause joins speech of one kind, and otherwise goes to the voice after it.
                 start = segments.pop().start if segments[-1].label == label else segments[-1].end
             segments.append(Interval(label, start, span.end))
         return segments

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.applications.listening.corpus import Findings, partners
+from align.applications.listening.corpus import Findings
+from align.applications.listening.references import partners
 from align.applications.spotting.spotter import THRESHOLD, Hit
 from align.applications.word_errors_input import read_utterances
 from align.labels.reading import find_labels
@@ -79,9 +80,8 @@ def score_hits(
     for (_, hit), true in verdicts.items():
         trials[hit.keyword].append((hit.score, true))
     pooled = [trial for own in trials.values() for trial in own]
-    return _merit(pooled, occurrences.total(), hours * len(trials), threshold), {
-        keyword: _merit(own, occurrences[keyword], hours, threshold) for keyword, own in trials.items()
-    }
+    by_keyword = {keyword: _merit(own, occurrences[keyword], hours, threshold) for keyword, own in trials.items()}
+    return _merit(pooled, occurrences.total(), hours * len(trials), threshold), by_keyword
 
 
 def _merit(trials: Iterable[tuple[float, bool]], occurrences: int, keyword_hours: float, threshold: float) -> Merit:

@@ -70,7 +70,7 @@ def export_model(
 @group.command()
 def info(model: ModelFile = Path(_BUILT_IN)) -> None:
     """Describe a model."""
-    from align.htk.description import describe_model
+    from align.acoustics.description import describe_model
 
     for name, value in describe_model(_load(model)).items():
         typer.echo(f"{name:<18}{value}")
@@ -85,9 +85,9 @@ def features(
     jobs: options.Jobs = None,
 ) -> None:
     """Write a model's features for each recording, as HTK parameter files."""
+    from align.acoustics.description import describe_features
     from align.htk.config import choose_features
-    from align.htk.description import describe_features
-    from align.htk.stored import write_features
+    from align.htk.extracting import write_features
     from phonesets.errors import UsageError
 
     if model and config:
