@@ -55,7 +55,7 @@ def format_wrd(recording: AlignedRecording) -> str:
 def format_phn(recording: AlignedRecording) -> str:
     """As in TIMIT, silence is `h#` at the edges and `pau` inside."""
     phones = [phone for tier in recording.tiers.values() for phone in phone_intervals(tier, recording.duration)]
-    filled = with_silence(sorted(phones, key=lambda phone: phone.start), recording.duration, "")
+    filled = with_silence(sorted(phones, key=lambda phone: phone.start), recording.duration)
     edges = (0, len(filled) - 1)
     labelled = [
         Interval(label or ("h#" if at in edges else "pau"), *times) for at, (label, *times) in enumerate(filled)
@@ -73,7 +73,7 @@ def frame_durations(phones: list[Interval], duration: float, rate: int, hop: int
     total = -(-round(duration * rate) // hop)
     if len(phones) > total:
         raise LexalignError(f"{len(phones)} phones do not fit in {total} frames of {hop} samples; use a smaller hop")
-    filled = with_silence(phones, duration, "")
+    filled = with_silence(phones, duration)
     durations, done, phones_left = [], 0, len(phones)
     for label, _, end in filled:
         phones_left -= bool(label)

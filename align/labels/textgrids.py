@@ -5,10 +5,11 @@ import math
 import re
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import textgrid
 
-from align.labels.tiers import Interval, Tiers
+from align.labels.tiers import Interval, Tiers, with_silence
 from phonesets.errors import LexalignError
 from phonesets.files import decode
 
@@ -17,22 +18,33 @@ _BINARY = b"ooBinaryFile\x08TextGrid"
 _VALUE = re.compile(r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)|![^\n]*')
 
 
-class _Sink(io.StringIO):
-    def close(self) -> None:
-        """The package closes what it writes to, which would discard the text."""
+class _Printed:
+    """An interval with its times as text. The package only prints them, so each boundary is formatted just once."""
+
+    __slots__ = ("mark", "maxTime", "minTime")
+
+    def __init__(self, label: str, start: str, end: str) -> None:
+        self.mark, self.minTime, self.maxTime = label, start, end
 
 
 def format_textgrid(tiers: Tiers, duration: float) -> str:
-    """Each tier's intervals must be in order and not overlap. Gaps become empty intervals."""
-    grid = textgrid.TextGrid(maxTime=duration)
+    """Each tier's intervals must be in order, inside the recording and not overlap. Gaps become empty intervals."""
+    grid = textgrid.TextGrid(maxTime=str(duration))
     for name, intervals in tiers.items():
-        tier = textgrid.IntervalTier(name.replace('"', '""'), 0.0, duration)  # the package escapes only labels
-        # Assigned whole, because `add` searches the tier for each interval.
-        tier.intervals = [textgrid.Interval(start, end, label) for label, start, end in intervals]
-        grid.append(tier)
-    sink = _Sink()
-    grid.write(sink)
-    return sink.getvalue()
+        tier = textgrid.IntervalTier(name.replace('"', '""'), "0.0", grid.maxTime)  # the package escapes only labels
+        tier.intervals = _printed(intervals, duration)  # assigned whole, because `add` searches the tier each time
+        grid.tiers.append(tier)
+    pieces: list[str] = []
+    grid.write(SimpleNamespace(write=pieces.append, close=lambda: None))
+    return "".join(pieces)
+
+
+def _printed(intervals: list[Interval], duration: float) -> list[_Printed]:
+    printed, boundary = [], "0.0"
+    for label, _, end in with_silence(intervals, duration):
+        start, boundary = boundary, str(end)
+        printed.append(_Printed(label, start, boundary))
+    return printed
 
 
 class _TextValues:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from align.alignment import Alignment
+from align.alignment import Alignment, Phone, Word
 
 UNTRANSCRIBED_WORD = "<untranscribed>"
 UNTRANSCRIBED_PHONE = "spn"
@@ -53,12 +53,12 @@ def split_tier_name(name: str) -> tuple[str, str]:
 
 def word_intervals(alignment: Alignment, duration: float) -> list[Interval]:
     gaps = [(UNTRANSCRIBED_WORD, *gap) for gap in alignment.untranscribed]
-    return _in_order([word[:3] for word in alignment.words] + gaps, duration)
+    return _in_order([*alignment.words, *gaps], duration)
 
 
 def phone_intervals(alignment: Alignment, duration: float) -> list[Interval]:
     gaps = [(UNTRANSCRIBED_PHONE, *gap) for gap in alignment.untranscribed]
-    return _in_order([phone[:3] for phone in alignment.phones] + gaps, duration)
+    return _in_order([*alignment.phones, *gaps], duration)
 
 
 def as_tiers(recording: AlignedRecording) -> Tiers:
@@ -69,24 +69,29 @@ def as_tiers(recording: AlignedRecording) -> Tiers:
     return tiers
 
 
-def with_silence(intervals: Iterable[Interval], duration: float, silence: str) -> list[Interval]:
-    """Intervals that cover the recording."""
+def with_silence(intervals: Iterable[Interval], duration: float) -> list[Interval]:
+    """Intervals that cover the recording, with an empty label for each gap."""
     filled, time = [], 0.0
     for interval in intervals:
-        if interval.start > time:
-            filled.append(Interval(silence, time, interval.start))
+        _, start, end = interval
+        if start > time:
+            filled.append(Interval("", time, start))
         filled.append(interval)
-        time = interval.end
-    return [*filled, Interval(silence, time, duration)] if time < duration else filled
+        time = end
+    return [*filled, Interval("", time, duration)] if time < duration else filled
 
 
-def _in_order(rows: list[tuple[str, float, float]], duration: float) -> list[Interval]:
+def _in_order(rows: list[Word | Phone | tuple[str, float, float]], duration: float) -> list[Interval]:
     """Sorted, inside the recording, never overlapping, and to the microsecond so that neighbours meet exactly."""
-    intervals, time, last = [], 0.0, duration - 1e-6
-    for label, start, end in sorted(rows, key=itemgetter(1)):
-        start, end = (start * 1e6 + 0.5) // 1 / 1e6, (end * 1e6 + 0.5) // 1 / 1e6  # a third of the cost of round
-        start, end = start if start > time else time, end if end <= last else duration
+    intervals, time = [], 0.0
+    # A corpus has a million intervals, so this does without round, min, max and Interval's own constructor.
+    for row in sorted(rows, key=itemgetter(1)):
+        start, end = (row[1] * 1e6 + 0.5) // 1 / 1e6, (row[2] * 1e6 + 0.5) // 1 / 1e6
+        if start < time:
+            start = time
+        if end > duration - 1e-6:
+            end = duration
         if start < end:
-            intervals.append(Interval(label, start, end))
+            intervals.append(tuple.__new__(Interval, (row[0], start, end)))
             time = end
     return intervals
