@@ -6,18 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from align.corpus.channels import assign_channels
-from align.corpus.ledger import FOLDER, written_files
-from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing, same_words
+from align.corpus import journal
+from align.corpus.choosing import Candidate, make_recording, needs_no_listing, read_candidate
+from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing
 from align.corpus.pairing import pair_files
-from align.corpus.recordings import Recording, Utterance
-from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript, read_transcript
+from align.corpus.recordings import Recording
+from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript
 from align.corpus.walking import PARAMETER_SUFFIXES, File, is_audio, lineage, walk
-from phonesets.errors import LexalignError, UsageError
-
-_ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)
-
-Found = tuple[Path, Transcript | LexalignError]
+from phonesets.errors import LexalignError, UsageError, as_usage_error
 
 
 def find_recordings(corpus: str | os.PathLike[str], *, exclude: Path | None = None) -> list[Recording]:
@@ -28,7 +24,7 @@ def find_recordings(corpus: str | os.PathLike[str], *, exclude: Path | None = No
     corpus = Path(corpus)
     if not corpus.exists():
         raise UsageError("no such file or folder", corpus)
-    try:
+    with as_usage_error():
         if corpus.is_dir() and (corpus / "wav.scp").exists() and (corpus / "text").exists():
             recordings = _from_listing(corpus / "wav.scp", exclude)
         elif corpus.is_dir():
@@ -39,14 +35,13 @@ def find_recordings(corpus: str | os.PathLike[str], *, exclude: Path | None = No
             raise UsageError("this is a transcript; name its audio file, or the folder that holds both", corpus)
         else:
             recordings = _from_folder(corpus.parent, None, only=corpus.name)
-    except LexalignError as error:
-        raise UsageError(error.message, error.path, error.line) from None
     if not recordings:
         raise UsageError("no audio files were found" if corpus.is_dir() else "it lists no recordings", corpus)
     return sorted(_with_own_names(recordings), key=lambda recording: str(recording.name))
 
 
 def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recording]:
+    """`only` is the name of one audio file. The others in its folder then serve just to claim their transcripts."""
     recordings: list[Recording] = []
 
     def unlisted(relative: str, error: LexalignError) -> None:
@@ -56,28 +51,31 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
     audio = [file for file in files if is_audio(file.suffix) and file.relative != only]
     audio = audio or [file for file in files if file.suffix in PARAMETER_SUFFIXES and file.relative != only]
     if only:
-        stem, suffix = os.path.splitext(only)  # noqa: PTH122
+        stem, suffix = os.path.splitext(only)
         audio.append(File(str(root / only), only, stem, suffix.lower()))
     sidecars, orphans = pair_files(audio, [file for file in files if file.suffix in SUFFIXES])
     wanted = audio[-1:] if only else audio
-    found = {file.path: [_read(Path(sidecar.path)) for sidecar in sidecars.get(file.path, ())] for file in wanted}
+    found = {file.path: [read_candidate(Path(own.path)) for own in sidecars.get(file.path, ())] for file in wanted}
     hint = ""
-    if lacking := {path for path, transcripts in found.items() if not _has_transcript(transcripts)}:
-        listings = [
-            file
-            for file in files
-            if (file.suffix in PARSERS and (file.suffix != ".txt" or file in orphans))
-            or file.relative.rpartition("/")[2] == "wav.scp"
-        ]
+    if lacking := {path for path, candidates in found.items() if not needs_no_listing(candidates)}:
+        listings = [file for file in files if _may_be_listing(file, file in orphans)]
         missing, hint = _add_listed(listings, AudioIndex(audio), found, lacking)
         recordings += [] if only else missing
-        hint = hint if 2 * sum(map(bool, found.values())) <= len(found) else ""  # it is some other table
+        if 2 * sum(map(bool, found.values())) > len(found):  # most have transcripts, so it is some other table
+            hint = ""
     home = root.resolve().name
-    recordings += [
-        _recording(file.stem, file.relative, Path(file.path), found[file.path], file.folder or home, hint)
-        for file in wanted
-    ]
-    return recordings if only or not audio else recordings + list(_without_audio(orphans, sidecars))
+    for file in wanted:
+        name, speaker = PurePosixPath(file.stem), file.folder or home
+        recordings.append(make_recording(name, file.relative, Path(file.path), found[file.path], speaker, hint))
+    if audio and not only:
+        recordings += _without_audio(orphans, sidecars)
+    return recordings
+
+
+def _may_be_listing(file: File, is_orphan: bool) -> bool:
+    if file.suffix == ".txt":
+        return is_orphan
+    return file.suffix in PARSERS or file.relative.rpartition("/")[2] == "wav.scp"
 
 
 def _without_outputs(root: Path, files: list[File]) -> list[File]:
@@ -86,28 +84,17 @@ def _without_outputs(root: Path, files: list[File]) -> list[File]:
     written = {
         f"{folder}/{name}" if folder else name
         for folder in folders
-        if os.path.isdir(f"{root}/{folder}/{FOLDER}")  # noqa: PTH112
-        for name in written_files(root / folder)
+        if os.path.isdir(f"{root}/{folder}/{journal.FOLDER}")
+        for name in journal.written_files(root / folder)
     }
     return [file for file in files if file.relative not in written] if written else files
 
 
-def _read(path: Path) -> Found:
-    try:
-        return path, read_transcript(path)
-    except LexalignError as error:
-        return path, error
-
-
-def _has_transcript(found: list[Found]) -> bool:
-    return any(isinstance(transcript, LexalignError) or transcript.rank == Rank.TRANSCRIPT for _, transcript in found)
-
-
 def _add_listed(
-    listings: list[File], index: AudioIndex, found: dict[str, list[Found]], lacking: set[str]
+    listings: list[File], index: AudioIndex, found: dict[str, list[Candidate]], lacking: set[str]
 ) -> tuple[list[Recording], str]:
     """Add what listings say about the audio in `lacking`. Returns entries with no audio, and a listing's fault."""
-    normal = {os.path.abspath(path): path for path in lacking}  # noqa: PTH100
+    normal = {os.path.abspath(path): path for path in lacking}
     missing: dict[str, Recording] = {}
     hint = ""
     for file in listings:
@@ -119,12 +106,10 @@ def _add_listed(
             continue
         used = False
         for item in listed:
-            if item.audio and (audio := normal.get(os.path.abspath(item.audio))):  # noqa: PTH100
+            if item.audio and (audio := normal.get(os.path.abspath(item.audio))):
                 used = True
                 rank = Rank.ALIGNMENT if file.suffix == ".mlf" else Rank.TRANSCRIPT
-                found[audio].append(
-                    (path, LexalignError(item.problem) if item.problem else Transcript(item.utterances, rank))
-                )
+                found[audio].append(_candidate(item, path, rank))
         # Where most of the audio is absent, the folder is a sample of a larger corpus and nothing is amiss.
         if used and 2 * sum(not item.audio for item in listed) <= len(listed):
             missing.update((item.key, _lost(item, path)) for item in listed if not item.audio)
@@ -133,37 +118,13 @@ def _add_listed(
 
 def _lost(item: Listed, listing: Path) -> Recording:
     key = item.key.replace("\\", "/")
-    stem, suffix = os.path.splitext(key)  # noqa: PTH122
+    stem, suffix = os.path.splitext(key)
     name = _inside(item.name or (stem if is_audio(suffix.lower()) else key))
     return Recording(name, item.key, listing.parent / key, (), listing, item.problem)
 
 
-def _recording(name: str, file: str, audio: Path, found: list[Found], speaker: str, hint: str = "") -> Recording:
-    def result(utterances: tuple[Utterance, ...], path: Path | None, problem: str = "") -> Recording:
-        return Recording(PurePosixPath(name), file, audio, utterances, path, problem)
-
-    if not found:
-        wanted = f"no transcript: expected {audio.stem}.lab, .txt or .TextGrid beside it"
-        return result((), None, f"{wanted} ({hint})" if hint else wanted)
-    usable = [(path, item) for path, item in found if isinstance(item, Transcript) and item.utterances]
-    best = min((item.rank for _, item in usable), default=None)
-    for path, item in found:
-        if isinstance(item, LexalignError) and (best != Rank.TRANSCRIPT or path.suffix.lower() in (".lab", ".txt")):
-            return result((), path, str(item))
-    if not usable:
-        return result((), found[0][0], f"the transcript is empty: {found[0][0].name}")
-    usable = [(path, item) for path, item in usable if item.rank == best]
-    path, transcript = usable[0]
-    if len(usable) > 1 and not same_words(item.utterances for _, item in usable):
-        names = " and ".join(path.name for path, _ in usable)
-        return result((), path, f"the transcripts {names} have different words; keep only the right one")
-    utterances = assign_channels(audio, transcript.utterances, transcript.tiers)
-    if path.suffix.lower() in SUFFIXES:  # one file's `Speaker 1` is not another's
-        utterances = tuple(
-            item._replace(speaker=f"{name}/{item.speaker}") if _ANONYMOUS.fullmatch(item.speaker) else item
-            for item in utterances
-        )
-    return result(tuple(item if item.speaker else item._replace(speaker=speaker) for item in utterances), path)
+def _candidate(item: Listed, listing: Path, rank: Rank = Rank.TRANSCRIPT) -> Candidate:
+    return listing, LexalignError(item.problem) if item.problem else Transcript(item.utterances, rank)
 
 
 def _without_audio(orphans: dict[File, None], sidecars: dict[str, list[File]]) -> Iterator[Recording]:
@@ -177,7 +138,7 @@ def _without_audio(orphans: dict[File, None], sidecars: dict[str, list[File]]) -
     for file in orphans:
         alike = pattern(file) in paired or (file.suffix != ".txt" and (file.folder, file.suffix) in folders)
         if alike or file.suffix == ".lab":
-            path, transcript = _read(Path(file.path))
+            path, transcript = read_candidate(Path(file.path))
             if not (isinstance(transcript, Transcript) and transcript.rank == Rank.ALIGNMENT):
                 problem = "no audio file has this transcript's name"
                 yield Recording(PurePosixPath(file.stem), file.relative, path.with_suffix(".wav"), (), path, problem)
@@ -186,8 +147,8 @@ def _without_audio(orphans: dict[File, None], sidecars: dict[str, list[File]]) -
 def _from_listing(path: Path, exclude: Path | None) -> list[Recording]:
     index = AudioIndex(walk(path.parent, exclude=exclude, on_error=lambda *_: None))
     listed = read_listing(path, index)
-    root = os.path.abspath(path.parent)  # noqa: PTH100
-    places = {item.audio: Path(os.path.abspath(item.audio)) for item in listed if item.audio}  # noqa: PTH100
+    root = os.path.abspath(path.parent)
+    places = {item.audio: Path(os.path.abspath(item.audio)) for item in listed if item.audio}
     folders = {place.parent for place in places.values()}
     if not all(folder.is_relative_to(root) for folder in folders) and len({folder.anchor for folder in folders}) == 1:
         root = os.path.commonpath(folders)
@@ -199,10 +160,9 @@ def _from_listing(path: Path, exclude: Path | None) -> list[Recording]:
             continue
         place = places[item.audio]
         file = place.as_posix().removeprefix(Path(root).as_posix().rstrip("/") + "/")
-        name = str(_inside(item.name or file.removesuffix(place.suffix)))
-        found = LexalignError(item.problem) if item.problem else Transcript(item.utterances)
+        name = _inside(item.name or file.removesuffix(place.suffix))
         speaker = file.rpartition("/")[0] or place.parent.name
-        recordings.append(_recording(name, file, Path(item.audio), [(transcript, found)], speaker))
+        recordings.append(make_recording(name, file, Path(item.audio), [_candidate(item, transcript)], speaker))
     return recordings
 
 

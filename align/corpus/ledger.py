@@ -1,27 +1,23 @@
 """What earlier runs wrote into an output folder, so that a rerun redoes only what changed and spares corrections.
 
-The ledger is a folder of JSON-lines files that are only appended to, or replaced whole. Whoever writes an output first
-notes its digest there, so a file is known as ours however soon after that the run is killed.
+Whoever writes an output first notes its digest in the journal, so a file is known as ours however soon after that the
+run is killed.
 """
 
 import hashlib
 import json
 import os
-import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from zlib_ng.zlib_ng import crc32
+
+from align.corpus import journal
 from align.corpus.recordings import Recording
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import replacing, write_text
-
-FOLDER = ".lexalign"
-VERSION = 1
-_MAIN = "ledger.jsonl"
-_HEADER = json.dumps({"format": "lexalign-ledger", "version": VERSION})
+from phonesets.files import write_bytes
 
 Stamp = list[int]  # a file's size, and the times of its last changes
 
@@ -66,10 +62,9 @@ class Plan(NamedTuple):
             else:
                 kept.append(path)
         if changed:
-            _append(self.out, f"writing-{os.getpid()}.jsonl", {"writing": digests})
+            journal.add_intention(self.out, digests)
         for path, data in changed.items():
-            with replacing(path) as scratch:
-                scratch.write_bytes(data)
+            write_bytes(path, data)
         checksum = _checksum(self.audio)
         entry = {
             "fingerprint": self.fingerprint,
@@ -88,19 +83,12 @@ class Ledger:
 
     def __init__(self, out: Path, recordings: Iterable[Recording] = (), *, overwrite: bool = False) -> None:
         self.out, self.recordings, self.overwrite = out, list(recordings), overwrite
-        self.entries: dict[str, dict[str, Any]] = {}
-        self.digests: dict[str, set[str]] = {}
-        unfinished = set()
-        for line in _lines(out):
-            if "name" in line:
-                self._apply(line.pop("name"), line, line.pop("digests"))
-            for relative, digests in line.get("files", {}).items():
-                self.digests[relative] = set(digests)
-            for relative, digest in line.get("writing", {}).items():
-                self.digests.setdefault(relative, set()).add(digest)
-                unfinished.add((out / relative).parent)
+        self.entries: dict[str, dict[str, Any]] = {}  # by recording
+        self.digests: dict[str, set[str]] = {}  # by output: of what we have put there
+        self.changed = False
+        unfinished = self._load()
         try:
-            for folder in {*unfinished, out / FOLDER}:
+            for folder in {*unfinished, out / journal.FOLDER}:
                 if folder.resolve().is_relative_to(out.resolve()):
                     for scratch in folder.glob(f".{'[0-9a-f]' * 12}.part"):  # left by a kill
                         scratch.unlink(missing_ok=True)
@@ -108,7 +96,6 @@ class Ledger:
         except (LexalignError, OSError) as error:
             reason = error.message if isinstance(error, LexalignError) else f"cannot write: {error.strerror}"
             raise UsageError(reason, out) from None
-        self.changed = False
 
     def plan(self, recording: Recording, settings: str, outputs: Iterable[Path]) -> Plan:
         """`settings` stands for all else that decides the result: model, dictionaries, options."""
@@ -120,48 +107,45 @@ class Ledger:
         for path in outputs:
             relative = _relative(path, self.out)
             ours[relative] = self.digests.get(relative, set())
-            present, expected = _file_digest(path), entry.get("outputs", {}).get(relative)
-            foreign = present is not None and present not in ours[relative] and present != expected
-            if present is not None and (foreign or not current) and _identity(path) in self._inputs:
+            if (present := _file_digest(path)) is None:
+                current = False
+                continue
+            expected = entry.get("outputs", {}).get(relative)
+            foreign = present not in ours[relative] and present != expected
+            if (foreign or not current) and _identity(path) in self._inputs:
                 problem = f"its output {relative} is one of the inputs; choose another output folder"
             if foreign and not self.overwrite:
                 kept.append(path)
                 current = current and expected is not None
             else:
-                current = current and present is not None and present == expected
-        if current and entry["stamp"] != stamp:  # perhaps only copied or touched
-            current = entry["checksum"] is not None and entry["checksum"] == _checksum(recording.audio)
-            if current:
-                entry["stamp"], self.changed = stamp, True
-        current = current and not problem
-        result = entry["result"] if current else None
+                current = current and present == expected
+        current = current and not problem and self._has_same_audio(entry, recording.audio, stamp)
         return Plan(
-            name,
-            current,
-            result,
-            tuple(kept),
-            problem,
-            self.out,
-            recording.audio,
-            stamp,
-            fingerprint,
-            ours,
-            self.overwrite,
+            name=name,
+            current=current,
+            result=entry["result"] if current else None,
+            kept=tuple(kept),
+            problem=problem,
+            out=self.out,
+            audio=recording.audio,
+            stamp=stamp,
+            fingerprint=fingerprint,
+            ours=ours,
+            overwrite=self.overwrite,
         )
 
     def record(self, receipt: Receipt, result: Any) -> None:
         """Note a finished recording, with whatever JSON can hold of its result."""
         entry = receipt.entry | {"result": result}
-        _append(self.out, _MAIN, {"name": receipt.name, "digests": receipt.digests, **entry})
+        journal.add_line(self.out, {"name": receipt.name, "digests": receipt.digests, **entry})
         self._apply(receipt.name, entry, receipt.digests)
         self.changed = True
 
     def close(self) -> None:
         """Tidy the ledger into one sorted file. Nothing is lost if this is never reached."""
         if self.changed:
-            for line in _lines(self.out, "writing-*.jsonl"):  # of recordings that were never recorded
-                for relative, digest in line.get("writing", {}).items():
-                    self.digests.setdefault(relative, set()).add(digest)
+            for relative, digest in journal.read_intentions(self.out):  # some were never recorded
+                self.digests.setdefault(relative, set()).add(digest)
             self._compact()
             self.changed = False
 
@@ -177,48 +161,35 @@ class Ledger:
         paths = {path for item in self.recordings for path in (item.audio, item.transcript) if path}
         return {_identity(path) for path in paths} - {None}
 
+    def _has_same_audio(self, entry: dict[str, Any], audio: Path, stamp: Stamp) -> bool:
+        if entry["stamp"] != stamp:  # perhaps only copied or touched
+            if entry["checksum"] is None or entry["checksum"] != _checksum(audio):
+                return False
+            entry["stamp"], self.changed = stamp, True
+        return True
+
+    def _load(self) -> set[Path]:
+        """Returns the folders in which a run was writing when it was killed."""
+        unfinished = set()
+        for line in journal.read_lines(self.out):
+            if "name" in line:
+                self._apply(line.pop("name"), line, line.pop("digests"))
+            for relative, digests in line.get("files", {}).items():
+                self.digests[relative] = set(digests)
+            for relative, digest in line.get("writing", {}).items():
+                self.digests.setdefault(relative, set()).add(digest)
+                unfinished.add((self.out / relative).parent)
+        return unfinished
+
     def _apply(self, name: str, entry: dict[str, Any], digests: dict[str, str]) -> None:
         self.entries[name] = entry
-        self.digests.update((relative, {digest}) for relative, digest in digests.items())
+        for relative, digest in digests.items():
+            self.digests[relative] = {digest}
 
     def _compact(self) -> None:
-        lines: list[object] = [{"name": name, "digests": {}, **entry} for name, entry in sorted(self.entries.items())]
-        lines.append({"files": {relative: sorted(digests) for relative, digests in sorted(self.digests.items())}})
-        write_text(self.out / FOLDER / _MAIN, "\n".join([_HEADER, *map(json.dumps, lines)]))
-        for notes in (self.out / FOLDER).glob("writing-*.jsonl"):
-            with suppress(OSError):
-                notes.unlink()
-
-
-def written_files(out: Path) -> set[str]:
-    """The paths, relative to an output folder, at which we have written."""
-    return {path for line in _lines(out) for kind in ("files", "writing", "digests") for path in line.get(kind, ())}
-
-
-def _lines(out: Path, pattern: str = "*.jsonl") -> Iterator[dict[str, Any]]:
-    for path in sorted((out / FOLDER).glob(pattern)):
-        try:
-            text = path.read_bytes()
-        except OSError as error:
-            raise UsageError(error.strerror or str(error), path) from None
-        for raw in filter(None, text.split(b"\n")):
-            try:
-                line = json.loads(raw)
-            except ValueError:  # torn by a kill
-                continue
-            if isinstance(line, dict):
-                if line.get("version", VERSION) != VERSION:
-                    raise UsageError("another version of lexalign wrote this folder; choose a new one", out)
-                yield line
-
-
-def _append(out: Path, name: str, line: dict[str, Any]) -> None:
-    path = f"{out}/{FOLDER}/{name}"
-    try:
-        with open(path, "ab", buffering=0) as file:  # noqa: PTH123
-            file.write(b"\n" + json.dumps(line).encode())  # the line end goes first, in case the last line is torn
-    except OSError as error:
-        raise LexalignError(f"cannot write: {error.strerror}", path) from None
+        entries = [{"name": name, "digests": {}, **entry} for name, entry in sorted(self.entries.items())]
+        files = {relative: sorted(digests) for relative, digests in sorted(self.digests.items())}
+        journal.rewrite(self.out, [*entries, {"files": files}])
 
 
 def _relative(path: Path, out: Path) -> str:
@@ -231,7 +202,7 @@ def _digest(data: bytes) -> str:
 
 def _file_digest(path: Path) -> str | None:
     try:
-        with path.open("rb", buffering=0) as file:
+        with open(path, "rb", buffering=0) as file:
             return _digest(file.readall())
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -239,24 +210,27 @@ def _file_digest(path: Path) -> str | None:
         return "unreadable"
 
 
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except (OSError, ValueError):
+        return None
+
+
 def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError, ValueError):
-        status = path.stat()
-        return status.st_dev, status.st_ino
-    return None
+    return (status.st_dev, status.st_ino) if (status := _status(path)) else None
 
 
 def _stamp(path: Path) -> Stamp:
-    with suppress(OSError, ValueError):
-        status = path.stat()
-        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    return []
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns] if (status := _status(path)) else []
 
 
 def _checksum(path: Path) -> int | None:
-    with suppress(OSError), path.open("rb", buffering=0) as file:
-        checksum = 0
-        while block := file.read(1 << 16):
-            checksum = zlib.crc32(block, checksum)
-        return checksum
-    return None
+    checksum = 0
+    try:
+        with open(path, "rb", buffering=0) as file:
+            while block := file.read(1 << 17):
+                checksum = crc32(block, checksum)
+    except OSError:
+        return None
+    return checksum

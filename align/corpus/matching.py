@@ -1,7 +1,6 @@
 """Finding the audio that a listing's entries name."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -70,7 +69,7 @@ class AudioIndex:
 
     def find(self, key: str, near: str = "") -> list[File]:
         """The best matches for a name in a listing that lies in the folder `near`. Speakers often share file names."""
-        stem, suffix = os.path.splitext(key := key.replace("\\", "/"))  # noqa: PTH122
+        stem, suffix = os.path.splitext(key := key.replace("\\", "/"))
         parts = fold(stem if is_audio(suffix.lower()) else key).split("/")
         prefix = f"{near}/" if near in self.folders else ""
         found = self.by_ending.get(fold(prefix) + "/".join(parts), [])
@@ -112,18 +111,25 @@ def read_listing(path: Path, index: AudioIndex, near: str = "") -> list[Listed]:
     listed = []
     for (audio, name), group in groups.items():
         paths, fault = located[group[0].key]
-        line, problem = next(((entry.line, entry.problem) for entry in group if entry.problem), (0, ""))
-        if problem and not line:
-            problem = f"{path.parent}{os.sep}{problem}"
-        elif problem or fault:
-            problem = str(LexalignError(problem or fault, path, line or group[0].line or None))
         turns = list(dict.fromkeys(utterance for entry in group for utterance in entry.utterances))
-        whole = [turn.channel for turn in turns if turn.end is None and not turn.start and turn.text]
-        if not problem and len(set(whole)) < len(whole):
-            message = f"{group[0].key} is listed again with other words; keep one, or give their start and end"
-            problem = str(LexalignError(message, path, group[-1].line or None))
-        listed.append(Listed(group[0].key, audio if paths else "", arrange(turns), problem, name))
+        listed.append(Listed(group[0].key, audio if paths else "", arrange(turns), _problem(group, fault, path), name))
     return listed
+
+
+def _problem(group: list[Entry], fault: str, listing: Path) -> str:
+    """Why one recording's entries cannot be used. `fault` is what went wrong in finding its audio."""
+    if bad := next((entry for entry in group if entry.problem), None):
+        if not bad.line:  # in a Kaldi folder, the problem starts with its own file and line
+            return f"{listing.parent}{os.sep}{bad.problem}"
+        return str(LexalignError(bad.problem, listing, bad.line))
+    if fault:
+        return str(LexalignError(fault, listing, group[0].line or None))
+    turns = {turn for entry in group for turn in entry.utterances}
+    untimed = [turn for turn in turns if turn.text and not turn.start and turn.end is None]
+    if len({turn.channel for turn in untimed}) < len(untimed):
+        message = f"{group[0].key} is listed again with other words; keep one, or give their start and end"
+        return str(LexalignError(message, listing, group[-1].line or None))
+    return ""
 
 
 def _one_spelling(entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -139,16 +145,10 @@ def _one_spelling(entries: Iterable[Entry]) -> Iterator[Entry]:
 def _locate(key: str, bases: list[Path], index: AudioIndex, near: str) -> tuple[list[str], str]:
     if "." in key or "/" in key:
         for base in bases:
-            if os.path.isfile(direct := os.path.join(base, key.replace("\\", "/"))):  # noqa: PTH113, PTH118
+            if os.path.isfile(direct := os.path.join(base, key.replace("\\", "/"))):
                 return [direct], ""
     found = index.find(key, near) if key else []
     if len({file.stem for file in found}) > 1:
         message = f"{key} could be {found[0].relative} or {found[-1].relative}; name its folder too"
         return [file.path for file in found], message
     return [file.path for file in found], "" if found else f"no audio file was found for {key}"
-
-
-def same_words(transcripts: Iterable[tuple[Utterance, ...]]) -> bool:
-    """Whether they differ only in case, punctuation, layout and times."""
-    in_order = (sorted(utterances, key=lambda item: item.start) for utterances in transcripts)
-    return len({re.sub(r"[\W_]", "", fold("".join(item.text for item in items))) for items in in_order}) <= 1

@@ -45,7 +45,7 @@ def walk(
             if prefix and identity in barred:
                 return
             with os.scandir(folder) as entries:
-                listed = sorted((entry.name, entry.path, os.DirEntry.is_dir(entry)) for entry in entries)
+                listed = sorted((entry.name, entry.path, entry.is_dir()) for entry in entries)
         except OSError as error:
             failure = LexalignError(f"cannot list the folder: {error.strerror}", folder)
             if not prefix or on_error is None:
@@ -56,7 +56,7 @@ def walk(
             if name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "lost+found"):
                 continue
             if not is_folder:
-                stem, suffix = os.path.splitext(name)  # noqa: PTH122
+                stem, suffix = os.path.splitext(name)
                 yield File(path, prefix + name, prefix + stem, suffix.lower())
             elif deep:
                 yield from visit(path, f"{prefix}{name}/", barred | {identity})

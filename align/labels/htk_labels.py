@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 from align.labels.tiers import Interval, Tiers
@@ -27,6 +26,10 @@ class Row(NamedTuple):
     labels: list[str]  # lowest level first: state, phone, word
     start: float | None = None
     end: float | None = None
+
+
+def is_silence(label: str) -> bool:
+    return label.lower() in SILENCES and label.lower() != "silence"  # which people also say
 
 
 def parse_lab(text: str, path: Path | None = None) -> list[Row] | None:
@@ -148,4 +151,5 @@ def _centre(label: str) -> str:
 def _look_like_phones(intervals: list[Interval]) -> bool:
     spoken = [item for item in intervals if item.label.lower() not in SILENCES]
     short = sum(len(item.label.rstrip("012")) <= 2 for item in spoken)
-    return not spoken or (short >= 0.7 * len(spoken) and median(end - start for _, start, end in spoken) < 0.25)
+    brief = sum(end - start < 0.25 for _, start, end in spoken)
+    return not spoken or (short >= 0.7 * len(spoken) and 2 * brief > len(spoken))

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from align.corpus.discovery import find_recordings
-from align.corpus.ledger import FOLDER, Ledger
+from align.corpus.journal import FOLDER
+from align.corpus.ledger import Ledger
 from phonesets.errors import LexalignError, UsageError
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from align.corpus.recordings import Utterance
-from align.corpus.transcripts.turns import from_tiers, is_silence
-from align.labels.htk_labels import Row, parse_mlf, rows_to_tiers
+from align.corpus.transcripts.turns import from_tiers
+from align.labels.htk_labels import Row, is_silence, parse_mlf, rows_to_tiers
 from align.labels.nist import numbered_lines, plain_words, refuse_gb
 from align.labels.times import parse_span
 from phonesets.errors import LexalignError

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from align.corpus.recordings import Utterance
-from align.labels.htk_labels import SILENCES
+from align.labels.htk_labels import is_silence
 from align.labels.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name
 
 # Subtitles and earlier alignments are timed loosely, so only a long gap divides them, and each part gets a margin.
@@ -96,7 +96,3 @@ def from_tiers(tiers: Tiers) -> tuple[Utterance, ...]:
 
 def _spoken(tier: list[Interval]) -> list[Interval]:
     return [item for item in tier if not is_silence(item.label) and item.label not in (UNTRANSCRIBED_WORD, "<p:>")]
-
-
-def is_silence(label: str) -> bool:
-    return label.lower() in SILENCES and label.lower() != "silence"  # which people also say
