@@ -11,18 +11,10 @@ from align import __version__
 from phonesets.errors import LexalignError, UsageError
 
 # In the order of --help.
-COMMANDS = "align train model pronounce lexicon phones keywords g2p evaluate check split view"
-COMMANDS += " spot recognise score segment annotate"
-
-app = typer.Typer(
-    help="Build pronunciation dictionaries and align speech with its transcript.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for name in COMMANDS.split():
-    app.add_typer(importlib.import_module(f"align.cli.commands.{name}").app)
+COMMANDS = (
+    "align train model pronounce lexicon phones keywords g2p evaluate check split view "
+    "spot recognise score segment annotate"
+).split()
 
 
 def _print_version(asked: bool) -> None:
@@ -31,16 +23,29 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    pass
+    """Build pronunciation dictionaries and align speech with its transcript."""
+
+
+def _application(commands: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in commands:
+        app.add_typer(importlib.import_module(f"align.cli.commands.{name}").app)
+    return app
 
 
 def main() -> None:
+    called = [name for name in sys.argv[1:2] if name in COMMANDS]  # setting up the others would only cost time
     try:
-        app()
+        _application(called or COMMANDS)()
     except (LexalignError, OSError) as error:
         print(f"lexalign: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
