@@ -1,13 +1,12 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from os import PathLike
 
 import phonesets
-from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model
+from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
 from align.forced import accents
@@ -27,7 +26,6 @@ from phonesets.errors import LexalignError, UsageError
 MAX_TEXT = 20_000_000  # characters
 _SHORT_SECONDS, _SHORT_TOKENS = 40.0, 250  # up to this, a clip is searched whole
 _BATCH_SECONDS = 600.0
-_PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 10
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]
@@ -54,7 +52,7 @@ class Aligner:
         states: bool = False,
     ) -> None:
         keep_compiled_code()
-        self.model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        self.model = as_model(model)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")
         dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic)
@@ -81,13 +79,13 @@ class Aligner:
         """
         results: Results = {}
         names, probed = list(self.vocabularies), dict[Clip, Attempts]()
-        leaning = accents.pooled([], names)
-        short = (clip for clip in probes if clip.end - clip.start <= _SHORT_SECONDS)
-        for batch in islice(in_batches(short, _PROBE_SECONDS), _PROBE_ROUNDS * (len(names) > 1)):
-            probed |= self._attempt(batch, names, results)
-            leaning = accents.pooled([_fits(attempts) for attempts in probed.values()], names)
-            if accents.settled(leaning):
-                break
+
+        def probe(batch: list[Clip]) -> Iterator[accents.Fits]:
+            probed.update(attempted := self._attempt(batch, names, results))
+            return map(_fits, attempted.values())
+
+        short = (clip for clip in probes if clip.seconds <= _SHORT_SECONDS)
+        leaning = accents.probed(map(probe, in_batches(short, accents.PROBE_SECONDS)), names)
         tried = names if many_voices else [accents.favourite(leaning)]
         rest = [clip for clip in clips if clip not in probed and clip not in results]
         batches = (self._attempt(batch, tried, results) for batch in in_batches(rest, _BATCH_SECONDS))
@@ -103,7 +101,7 @@ class Aligner:
         for clip in clips:
             try:
                 tokens = self._tokens(clip.text)
-                if clip.stored or clip.end - clip.start > _SHORT_SECONDS or len(tokens) > _SHORT_TOKENS:
+                if clip.stored or clip.seconds > _SHORT_SECONDS or len(tokens) > _SHORT_TOKENS:
                     results[clip] = self._finish(clip, ahead(self._through_windows(clip, tokens)))
                 else:
                     own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}

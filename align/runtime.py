@@ -29,9 +29,6 @@ _WORKER_SETTINGS = ONE_THREAD | {
     "MALLOC_TRIM_THRESHOLD_": "200000000",
 }
 
-# On our small arrays, a library call for each maximum costs more than the maximum does; and no score is NaN.
-XLA_OPTIONS = {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_enable_fast_min_max": True}
-
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -121,12 +118,27 @@ def _start_worker(parent: int) -> None:
 
 def _dask_client(address: str) -> Any:
     try:
-        from distributed import Client
+        from distributed import Client, WorkerPlugin
         from distributed.comm import parse_address, registry
     except ImportError:
         raise UsageError("a scheduler needs Dask: install lexalign with its `cluster` extra") from None
     try:
         registry.get_backend(parse_address(address)[0])  # a client with an unknown scheme hangs as it closes
-        return Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    class OneThread(WorkerPlugin):
+        """The rounding of a matrix product depends on how many threads share it."""
+
+        name, idempotent = "lexalign-one-thread", True
+
+        def setup(self, worker: Any) -> None:
+            os.environ.update(ONE_THREAD)
+            import numpy  # noqa: F401
+            from threadpoolctl import threadpool_limits
+
+            threadpool_limits(1)
+
+    client.register_plugin(OneThread())
+    return client

@@ -4,7 +4,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
 from align.search.graph import Floats
 
@@ -66,9 +65,15 @@ class Features(NamedTuple):
 
 def spectra(frames: Floats, size: int) -> Floats:
     """The power spectrum along the last axis."""
-    parts = scipy.fft.rfft(frames, size).view(np.float32)
+    parts = _squared_parts(frames, size)
+    return (parts[..., ::2] + parts[..., 1::2]) * np.float32(size)
+
+
+def _squared_parts(frames: Floats, size: int) -> Floats:
+    """The squares of each bin's real and imaginary parts, divided by `size`."""
+    parts = np.fft.rfft(frames, size, norm="ortho").view(np.float32)  # with no `norm`, NumPy works in double precision
     parts *= parts
-    return parts[..., ::2] + parts[..., 1::2]
+    return parts
 
 
 @cache
@@ -126,9 +131,7 @@ def filterbank(samples: Floats, settings: Features) -> Floats:
         signal = _emphasise(
             mirrored(samples, first - 1, first + (len(own) - 1) * hop + len(taper)), settings.preemphasis
         )
-        parts = scipy.fft.rfft(framed(signal, len(taper), hop) * taper).view(np.float32)
-        parts *= parts
-        np.matmul(parts, weights, out=own)
+        np.matmul(_squared_parts(framed(signal, len(taper), hop) * taper, len(taper)), weights, out=own)
     return _normalised(energies)
 
 
@@ -137,7 +140,8 @@ def _analysis(settings: Features) -> tuple[Floats, Floats]:
     """The window, with zeros up to the transform's size; and weights for each real and imaginary part squared."""
     size = 1 << (settings.window - 1).bit_length()
     taper = np.pad(np.hamming(settings.window), (0, size - settings.window)).astype(np.float32)
-    return taper, mel_weights(settings.rate, size, settings.channels, settings.low, settings.high).repeat(2, axis=0)
+    weights = mel_weights(settings.rate, size, settings.channels, settings.low, settings.high)
+    return taper, size * weights.repeat(2, axis=0)
 
 
 def _normalised(energies: Floats) -> Floats:
@@ -167,6 +171,8 @@ def cosines(settings: Features) -> Floats:
     """[column of the filterbank, static feature]"""
     count = settings.channels
     if not settings.kind:
+        import scipy.fft  # slow to import, and the network needs no cepstra
+
         return scipy.fft.dct(np.eye(count), norm="ortho")[:, : settings.cepstra].astype(np.float32)
     matrix = np.eye(count)
     if settings.base != "FBANK":

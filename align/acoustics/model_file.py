@@ -55,6 +55,10 @@ def load_model(path: str | PathLike[str] = BUILT_IN) -> Model:
         raise UsageError(f"not a lexalign acoustic model, or a damaged one; {hint}", path) from None
 
 
+def as_model(model: Model | str | PathLike[str] | None, default: Path = BUILT_IN) -> Model:
+    return model if isinstance(model, Model) else load_model(model or default)
+
+
 def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] != FORMAT:

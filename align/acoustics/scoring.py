@@ -12,7 +12,7 @@ from jax import Array
 from align.acoustics import gaussians, network
 from align.acoustics.features import cepstra
 from align.acoustics.model import Model
-from align.runtime import XLA_OPTIONS
+from align.kernels import XLA_OPTIONS, on_cpu
 from align.search.graph import Floats
 
 _CPU_BLOCK, _GPU_BLOCK = 768, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
@@ -50,7 +50,7 @@ class Scorer:
             ]
         else:
             inputs = [gaussians.terms(cepstra(bank, self._features)) for bank in banks]
-        block = _CPU_BLOCK if jax.default_backend() == "cpu" else _GPU_BLOCK
+        block = _CPU_BLOCK if on_cpu() else _GPU_BLOCK
         starts = np.cumsum([0, *map(len, inputs)])
         joined = np.concatenate([*inputs, np.zeros((block, inputs[0].shape[1]), np.float32)])
         blocks = [

@@ -1,13 +1,15 @@
 """Choosing, by the audio, between the dictionaries of several accents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from align.forced.decoding import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 
+PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 10
 _ANOTHER_VOICE = 35.0  # how far a clip must disagree with the rest
-_SETTLED = 100.0
+_SETTLED = 100.0  # a lead that more speech would hardly overturn
 
 
 def fits(decoded: Mapping[str, Decoded]) -> Fits:
@@ -20,9 +22,14 @@ def pooled(evidence: Sequence[Fits], accents: Sequence[str]) -> Fits:
     return {accent: total - max(totals.values()) for accent, total in totals.items()}
 
 
-def settled(leaning: Fits) -> bool:
-    """Whether one accent is so far ahead that more speech would hardly change it."""
-    return sorted(leaning.values())[-2] <= -_SETTLED
+def probed(rounds: Iterable[Iterable[Fits]], accents: Sequence[str]) -> Fits:
+    """A speaker's leaning, from as few of the lazy `rounds` of `PROBE_SECONDS` as will settle it."""
+    evidence: list[Fits] = []
+    for found in islice(rounds, _PROBE_ROUNDS if len(accents) > 1 else 0):
+        evidence += found
+        if sorted(pooled(evidence, accents).values())[-2] <= -_SETTLED:
+            break
+    return pooled(evidence, accents)
 
 
 def favourite(leaning: Fits, own: Fits | None = None) -> str:

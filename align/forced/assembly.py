@@ -59,7 +59,7 @@ def assemble(passage: Passage, times: NDArray[np.float64], phones: Phones, *, st
             unspoken += _unspoken(tokens[expected:token], own[0].start)
         expected = token + 1
     unspoken += _unspoken(tokens[expected:], words[-1].end if words else edges[0])
-    gaps = [Gap(*edges[at : at + 2]) for at in np.flatnonzero((decoded.phone == phones.garbage) & (decoded.token < 0))]
+    gaps = [Gap(*edges[at : at + 2]) for at in np.flatnonzero(decoded.stray(phones))]
     return Alignment(tuple(words), edges[-1], 1.0, tuple(gaps), tuple(unspoken), tuple(unknown), passage.accent)
 
 

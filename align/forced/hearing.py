@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,7 @@ from align.search.graph import Floats
 from phonesets.errors import LexalignError, UsageError
 
 Audio = str | PathLike[str] | ArrayLike
+Item = TypeVar("Item")
 
 _STRETCH = 984  # frames of a long recording that are normalised together...
 _OVERLAP = 20  # ...with this many more on each side, which just fills two of the scorer's blocks
@@ -52,6 +54,10 @@ class Clip:
         samples = from_array(audio, rate, features.rate)
         return cls(text, lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
 
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
     def whole(self, rate: int) -> Floats:
         blocks = list(self.blocks(rate))
         if sum(map(len, blocks)) < rate // 20:
@@ -59,11 +65,14 @@ class Clip:
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
-def in_batches(clips: Iterable[Clip], seconds: float) -> Iterator[list[Clip]]:
+def in_batches(
+    items: Iterable[Item], seconds: float, length: Callable[[Item], float] = attrgetter("seconds")
+) -> Iterator[list[Item]]:
+    """Runs of clips, or of other items with a `length`, that last just over `seconds`."""
     batch, total = [], 0.0
-    for clip in clips:
-        batch.append(clip)
-        total += clip.end - clip.start
+    for item in items:
+        batch.append(item)
+        total += length(item)
         if total >= seconds:
             yield batch
             batch, total = [], 0.0

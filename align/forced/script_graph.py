@@ -6,7 +6,7 @@ import numpy as np
 
 from align.acoustics.model import GARBAGE, SHORT_PAUSE, SILENCE, Model
 from align.forced.vocabulary import Script, Variant
-from align.search.graph import NEVER, Chain, Graph, Hmm, Places, Topology
+from align.search.graph import NEVER, Chain, Graph, Hmm, Ints, Places, Topology
 
 
 class Costs(NamedTuple):
@@ -46,31 +46,40 @@ class Phones(NamedTuple):
 class ScriptGraph(NamedTuple):
     graph: Graph
     places: Places
-    tokens: list[int]  # by chain: the token that it says, or -1
+    tokens: Ints  # by chain: the token that it says, or -1
     variants: list[Variant | None]  # by chain
 
 
 def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool = False) -> ScriptGraph:
-    """Junction i lies before token i. With `open_end`, the audio may stop before the script does."""
+    """Junction i lies before token i, and states are in the order of the script, as the band search needs.
+
+    With `open_end`, the audio may stop before the script does.
+    """
     count = len(script.tokens)
     costs = Costs(*(min(cost * phones.cost_scale, -NEVER) for cost in costs))
-    silence, garbage = (phones.silence,), (phones.garbage,)
-    chains = [Chain(at, at, -costs.pause if 0 < at < count else 0.0, silence) for at in range(count + 1)]
-    if phones.short_pause >= 0:
-        chains += [Chain(at, at, -costs.pause, (phones.short_pause,)) for at in range(1, count)]
-    if costs.garbage < -NEVER:
-        chains += [Chain(at, at, -costs.garbage, garbage) for at in range(count + 1)]
-    tokens: list[int] = [-1] * len(chains)
-    variants: list[Variant | None] = [None] * len(chains)
+    silence = (phones.silence,)
+    garbage = [(-costs.garbage, (phones.garbage,))] if costs.garbage < -NEVER else []
+    short_pause = [(-costs.pause, (phones.short_pause,))] if phones.short_pause >= 0 else []
+    at_ends, between = [(0.0, silence), *garbage], [(-costs.pause, silence), *short_pause, *garbage]
+
+    chains: list[Chain] = []
+    tokens: list[int] = []
+    variants: list[Variant | None] = []
     junctions = count + 1
-    for at, readings in enumerate(script.readings):
+    for at, readings in enumerate([*script.readings, None]):
+        for weight, filler in between if 0 < at < count else at_ends:
+            chains.append(Chain(at, at, weight, filler))
+            tokens.append(-1)
+            variants.append(None)
+        if readings is None:
+            break
         for rank, reading in enumerate(readings or _noise(phones)):
             origin, cost = at, _LATER_READING * rank
             for position, word in enumerate(reading, 1):
                 target = at + 1 if position == len(reading) else junctions
                 chains += [Chain(origin, target, variant.weight - cost, variant.phones) for variant in word]
                 variants += word
-                if target == junctions and position < len(reading):
+                if position < len(reading):
                     chains.append(Chain(target, target, -costs.pause, silence))
                     variants.append(None)
                     junctions += 1
@@ -82,7 +91,7 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
     end[0 if open_end else count : count + 1] = 0
     skip[1 : count + 1] = -costs.next_skip
     opening = costs.next_skip - costs.first_skip
-    return ScriptGraph(*phones.topology.graph(chains, start, end, skip, opening), tokens, variants)
+    return ScriptGraph(*phones.topology.graph(chains, start, end, skip, opening), np.array(tokens, np.int32), variants)
 
 
 def _noise(phones: Phones) -> tuple[tuple[tuple[Variant, ...]]]:

@@ -9,7 +9,7 @@ from align.acoustics.model import GARBAGE, Model
 from align.forced.reductions import omissions
 from lexicon.entries import Pronunciation
 from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
-from lexicon.text.tokens import Kind, Token, tokenise
+from lexicon.text.tokens import Kind, Token, Tokeniser
 from phonesets.errors import LexalignError
 
 _CAUTION = 0.02  # noise hides a weak sound as well as a speaker can, so dropping one needs evidence
@@ -41,6 +41,7 @@ class Vocabulary:
         self, model: Model, pronouncer: Pronouncer, *, output_set: str | None = None, keywords: Sequence[str] = ()
     ) -> None:
         self.pronouncer = pronouncer
+        self._tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None)
         self.phones = [*model.hmms, GARBAGE]
         self._phone_set, self._output_set = model.phone_set, output_set
         self._reductions = model.reductions
@@ -54,8 +55,7 @@ class Vocabulary:
             self._labeller = Labeller(keywords, pronouncer, model.phone_set)
 
     def tokens(self, text: str, *, as_phones: bool = False) -> list[Token]:
-        found = tokenise(text, self.pronouncer, english=self.pronouncer.accent is not None, phones=as_phones)
-        return [token for token in found if token.kind is not Kind.PAUSE]
+        return [token for token in self._tokenise(text, phones=as_phones) if token.kind is not Kind.PAUSE]
 
     def script(self, tokens: list[Token]) -> Script:
         return Script(tokens, [self._readings.get((t.kind, t.readings)) or self._read(t) for t in tokens])

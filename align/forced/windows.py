@@ -160,7 +160,7 @@ class Windows:
         """Each phone's evidence that the search is in the right place."""
         rival = np.maximum(scores[:, -1], scores[:, self._silences].max(axis=1))
         fit = np.add.reduceat((rival - decoded.along(scores)) / scores[0, -1], decoded.edges[:-1]).astype(float)
-        frames, stray = np.diff(decoded.edges), (decoded.phone == self._phones.garbage) & (decoded.token < 0)
+        frames, stray = np.diff(decoded.edges), decoded.stray(self._phones)
         # Between long pauses, words can pick and choose among the sounds of music.
         pauses = _LONG_PAUSE * np.minimum(frames / 100, 1)
         fit = np.where(stray, _GARBAGE_FRAME * frames, np.where(decoded.phone == self._phones.silence, pauses, fit))

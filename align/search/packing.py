@@ -1,11 +1,13 @@
 """Laying several graphs side by side in arrays of a few fixed shapes, so that one compiled scan serves them all."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jax
 import numpy as np
+from jax import Array
+from numpy.typing import NDArray
 
+from align.kernels import on_cpu
 from align.search.graph import NEVER, Floats, Graph, Ints
 
 CHUNK = 128  # frames to a call of the scan
@@ -17,28 +19,30 @@ _OVERHEAD = 500  # what a frame costs however small the batch, in states
 _LOOK_AHEAD = 100
 _STATES_PER_JUNCTION = 16
 
+Table = NDArray[Any] | Array  # NumPy's when packed, and JAX's within a kernel
+
 
 class Skips(NamedTuple):
     """The weights of skips between junctions, which are grouped in blocks so that no table is junctions squared."""
 
-    within: Floats  # [block, from, to]
-    tail: Floats  # [block, from]: to the block's last junction
-    between: Floats  # [block, junction]: from the block's last junction
-    summed: Floats  # by junction: the running sum of the weights
-    first: Ints  # by junction: the earliest one that can skip to it
+    within: Table  # [block, from, to]
+    summed: Table  # by junction: the running sum of the weights
+    first: Table  # by junction: the earliest one that can skip to it
+    tail: Table | None = None  # [block, from]: to the block's last junction; None if there is only one block
+    between: Table | None = None  # [block, junction]: from the block's last junction
 
 
 class Packed(NamedTuple):
     """Nodes are numbered states first, then junctions."""
 
-    column: Ints  # by state: its place in one frame of all lanes' scores
-    stay: Floats
-    source: Ints
-    enter: Floats
-    inputs: Ints  # the states that lead into each junction, flat, or XLA copies them on every frame
-    weights: Floats  # [arc, junction]
+    column: Table  # by state: its place in one frame of all lanes' scores
+    stay: Table
+    source: Table
+    enter: Table
+    inputs: Table  # the states that lead into each junction, flat, or XLA copies them on every frame
+    weights: Table  # [arc, junction]
     skips: Skips
-    length: Ints  # by junction: the frames in its lane
+    length: Table  # by junction: the frames in its lane
 
 
 class Batch(NamedTuple):
@@ -54,7 +58,7 @@ def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch
     """Each batch has the longest graph that is left, and is of the size that wastes least on padding."""
     sizes = [max(len(graph.column), len(graph.start) * _STATES_PER_JUNCTION) for graph in graphs]
     waiting = sorted(range(len(graphs)), key=lambda index: len(scores[index]))
-    capacities = _CPU_STATES if jax.default_backend() == "cpu" else _GPU_STATES
+    capacities = _CPU_STATES if on_cpu() else _GPU_STATES
 
     def filled(capacity: int) -> tuple[float, list[int]]:
         places, room = list[int](), max(capacity, sizes[waiting[-1]])
@@ -73,16 +77,29 @@ def _bucket(size: int, least: int) -> int:
     return max(least, 1 << (int(size) - 1).bit_length())
 
 
-def _padded(parts: Sequence[np.ndarray], size: int, fill: float, dtype: type = np.float32) -> np.ndarray:
+def padded(parts: Sequence[np.ndarray], size: int, fill: float, dtype: type = np.float32) -> np.ndarray:
     result: np.ndarray = np.full(size, fill, dtype)
     np.concatenate(parts, out=result[: sum(map(len, parts))], casting="unsafe")
     return result
 
 
+def arc_table(states: Ints, targets: Ints, arc_weights: Floats, junctions: int) -> tuple[Ints, Floats]:
+    """[arc, junction]: the states that lead into each junction, and their weights. `targets` must be sorted."""
+    rank = np.arange(len(targets)) - targets.searchsorted(targets)
+    inputs = np.zeros((_bucket(rank.max() + 1, 8), junctions), np.int32)
+    weights = np.full(inputs.shape, NEVER, np.float32)
+    inputs[rank, targets], weights[rank, targets] = states, arc_weights
+    return inputs, weights
+
+
+def skip_sums(skip: Floats) -> tuple[Floats, Ints]:
+    """`Skips.summed` and `Skips.first`."""
+    barred = skip < NEVER / 2
+    return (skip * ~barred).cumsum(), np.maximum.accumulate(np.arange(len(skip), dtype=np.int32) * barred)
+
+
 def _skips(skip: Floats, opening: Floats) -> Skips:
-    order, barred = np.arange(len(skip), dtype=np.int32), skip < NEVER / 2
-    summed = np.where(barred, 0, skip).cumsum(dtype=np.float32)
-    first = np.maximum.accumulate(np.where(barred, order, 0))
+    order, (summed, first) = np.arange(len(skip), dtype=np.int32), skip_sums(skip)
 
     def weight(origin: Ints, target: Ints, least: int, extra: Floats | float) -> Floats:
         allowed = (first[target] <= origin) & (target - origin >= least)
@@ -91,7 +108,7 @@ def _skips(skip: Floats, opening: Floats) -> Skips:
     blocks = order.reshape(-1, _BLOCK)
     within = weight(blocks[:, :, None], blocks[:, None, :], 1, opening[blocks][:, None, :])
     ends = blocks[:, -1:]
-    return Skips(within, weight(blocks, ends, 0, 0.0), weight(ends, order, 1, opening), summed, first)
+    return Skips(within, summed, first, weight(blocks, ends, 0, 0.0), weight(ends, order, 1, opening))
 
 
 def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence[Graph]) -> Batch:
@@ -104,14 +121,14 @@ def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence
     )
     junctions = _bucket(first_junction[-1], states // _STATES_PER_JUNCTION)
 
-    arc_junction = np.concatenate([g.arc_junction + j for g, _, j in placed])
-    rank = np.arange(len(arc_junction)) - np.searchsorted(arc_junction, arc_junction)
-    inputs = np.zeros((_bucket(rank.max() + 1, 8), junctions), np.int32)
-    weights = np.full(inputs.shape, NEVER, np.float32)
-    inputs[rank, arc_junction] = np.concatenate([g.arc_state + s for g, s, _ in placed])
-    weights[rank, arc_junction] = np.concatenate([g.arc_weight for g in graphs])
+    inputs, weights = arc_table(
+        np.concatenate([g.arc_state + s for g, s, _ in placed]),
+        np.concatenate([g.arc_junction + j for g, _, j in placed]),
+        np.concatenate([g.arc_weight for g in graphs]),
+        junctions,
+    )
 
-    skip = _padded([g.skip for g in graphs], junctions, NEVER)
+    skip = padded([g.skip for g in graphs], junctions, NEVER)
     skip[first_junction[:-1]] = NEVER
 
     columns, chunks = scores[0].shape[1], -(-len(scores[0]) // CHUNK)
@@ -122,14 +139,14 @@ def _pack(members: list[int], all_scores: Sequence[Floats], all_graphs: Sequence
     counts = np.diff(first_junction)
     sources = [np.where(g.source < 0, ~g.source + j + states, g.source + s) for g, s, j in placed]
     packed = Packed(
-        _padded([g.column + lane * columns for lane, g in enumerate(graphs)], states, 0, np.int32),
-        _padded([g.stay for g in graphs], states, 0),
-        _padded(sources, states, 0, np.int32),
-        _padded([g.enter for g in graphs], states, NEVER),
+        padded([g.column + lane * columns for lane, g in enumerate(graphs)], states, 0, np.int32),
+        padded([g.stay for g in graphs], states, 0),
+        padded(sources, states, 0, np.int32),
+        padded([g.enter for g in graphs], states, NEVER),
         inputs.ravel(),
         weights,
-        _skips(skip, _padded([np.repeat([g.skip_opening for g in graphs], counts)], junctions, 0)),
-        _padded([np.repeat([len(own) for own in scores], counts)], junctions, 0, np.int32),
+        _skips(skip, padded([np.repeat([g.skip_opening for g in graphs], counts)], junctions, 0)),
+        padded([np.repeat([len(own) for own in scores], counts)], junctions, 0, np.int32),
     )
-    start = _padded([g.start for g in graphs], junctions, NEVER)
+    start = padded([g.start for g in graphs], junctions, NEVER)
     return Batch(members, packed, frames.reshape(chunks, CHUNK, LANES * columns), start, first_state, first_junction)

@@ -1,7 +1,6 @@
 """The best path through each of many graphs. It takes scores, knows no model, and prunes nothing."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -10,9 +9,9 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from align.runtime import XLA_OPTIONS
+from align.kernels import loop_kernel
 from align.search.graph import NEVER, Floats, Graph, Ints
-from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, batches
+from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, Table, batches
 
 
 class Total(NamedTuple):
@@ -62,13 +61,14 @@ def _search(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> 
         trail.append(pointers)
 
     final = np.asarray(front.final)
-    nodes, lengths, totals = np.zeros(LANES, np.int32), np.zeros(LANES, np.int32), []
+    ends_at, lengths, totals = np.zeros(LANES, np.int32), np.zeros(LANES, np.int32), []
     for lane, index in enumerate(batch.members):
         first = batch.first_junction[lane]
         ends = final[first : batch.first_junction[lane + 1]] + graphs[index].end
-        nodes[lane], lengths[lane] = len(packed.stay) + first + ends.argmax(), len(scores[index])
+        ends_at[lane], lengths[lane] = len(packed.stay) + first + ends.argmax(), len(scores[index])
         totals.append(float(ends.max()))
 
+    nodes: Table = ends_at
     steps = []
     while trail:
         nodes, step = _backward(packed, nodes, lengths - (len(trail) - 1) * CHUNK, trail.pop())
@@ -80,14 +80,16 @@ def _search(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> 
     ]
 
 
-def _take(values: Array, indices: Array | Ints) -> Array:
+def _take(values: Array, indices: Table) -> Array:
     return values.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _skipped(skips: Skips, direct: Array, total: Total) -> Array:
     """Each junction's score by a skip from any earlier one: from within its own block, or through a block's end."""
-    blocks = direct.reshape(skips.tail.shape)
+    blocks = direct.reshape(skips.within.shape[:2])
     near = total.along(blocks[:, :, None] + skips.within, 1)
+    if skips.tail is None or skips.between is None:
+        return near.ravel()
     far = total.along(total.along(blocks + skips.tail, 1)[:, None] + skips.between, 0)
     return total.pair(near.ravel(), far)
 
@@ -114,7 +116,7 @@ def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[F
     )
 
 
-@partial(jax.jit, compiler_options=XLA_OPTIONS)
+@loop_kernel
 def _forward(packed: Packed, front: Front, scores: Array) -> tuple[Front, Pointers]:
     return lax.scan(lambda front, frame: advance(packed, front, frame, BEST), front, scores)
 
@@ -124,7 +126,7 @@ def _begin(packed: Packed, start: Array) -> tuple[Packed, Front]:
     return packed, begin(packed, start, BEST)  # a cheaper way onto the device than `device_put`
 
 
-@jax.jit
+@loop_kernel
 def _backward(packed: Packed, nodes: Array, lengths: Array, pointers: Pointers) -> tuple[Array, Array]:
     """Each lane's state at each frame of a chunk, doubled, plus one where it was entered."""
     states, order = len(packed.source), jnp.arange(len(packed.length))

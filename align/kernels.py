@@ -1,0 +1,37 @@
+"""How JAX compiles our functions."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import jax
+from jax.experimental.xla_metadata import set_xla_metadata
+
+XLA_OPTIONS = {
+    "xla_cpu_experimental_ynn_fusion_type": "",  # on small arrays, a library call costs more than its arithmetic
+    "xla_cpu_enable_fast_min_max": True,  # no score is NaN
+    "xla_cpu_use_fusion_emitters": True,  # the default, without which XLA cannot compile a `loop_kernel`
+}
+
+Result = TypeVar("Result")
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def loop_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """`jax.jit` for a long loop of small steps.
+
+    On a CPU, XLA would start each operation of each step on its own. This has it compile the whole loop as one piece.
+    """
+
+    @wraps(function)
+    def whole(*arguments: Any) -> Any:
+        if not on_cpu():
+            return function(*arguments)
+        (first, *rest), structure = jax.tree.flatten(jax.jit(function)(*arguments))
+        tagged = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")  # tags the call that made it
+        return jax.tree.unflatten(structure, [tagged, *rest])
+
+    return jax.jit(whole, compiler_options=XLA_OPTIONS)

@@ -1,0 +1,200 @@
+"""Viterbi through a band of states that moves on with the best paths, for a graph whose states are in order of time.
+
+The step is that of `viterbi.py`. Its cost here does not grow with the graph, but the band may lose the best path. So it
+gives no path if the best ever ran out of room, and none that skips: a skip out of the band might have been better.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from align.kernels import loop_kernel
+from align.search.graph import NEVER, Floats, Graph, Ints
+from align.search.packing import Packed, Skips, Table, arc_table, padded, skip_sums
+from align.search.viterbi import BEST, Front, Route, advance, begin
+
+STATES, JUNCTIONS = 256, 16  # in the band: about a dozen words
+_STRIDE = 16  # frames between its moves
+_BEAM = 120.0  # a path that is further behind the best may be dropped
+_MOST_STATES, _MOST_JUNCTIONS, _MOST_FRAMES = 8192, 512, 4352  # one shape to compile
+
+
+class _Track(NamedTuple):
+    """A graph that the band moves along. Its junctions are renumbered, into the order of their last inputs."""
+
+    column: Ints
+    stay: Floats
+    source: Ints  # a state, or ~junction
+    enter: Floats
+    inputs: Ints  # [arc, junction]
+    weights: Floats
+    last_input: Ints  # by junction
+    number: Ints  # by junction: as the graph has it, since skips go by those numbers
+    summed: Floats  # as in `Skips`
+    first: Ints
+    start: Floats
+    end: Floats
+    skip_opening: np.float32
+
+
+class _Trail(NamedTuple):
+    entered: Array  # [frame, state of the band]
+    origin: Array  # [frame, junction of the band]: as in `Pointers`
+    places: Array  # [stride, 2]: the band's first state and junction
+
+
+def band_path(scores: Floats, graph: Graph) -> Route | None:
+    """`scores` is [frame, column]. None if only a full search can tell, or if the job is too big."""
+    if (
+        not 0 < len(scores) <= _MOST_FRAMES
+        or len(graph.column) + STATES > _MOST_STATES
+        or len(graph.start) + JUNCTIONS >= _MOST_JUNCTIONS
+    ):
+        return None
+    walked, score = map(np.asarray, _search(_track(graph), _with_room(scores), np.int32(len(scores))))
+    walked = walked[: len(scores)]
+    return Route(walked >> 1, walked & 1 == 1, float(score)) if score > NEVER / 2 else None
+
+
+def _track(graph: Graph) -> _Track:
+    inputs, weights = arc_table(graph.arc_state, graph.arc_junction, graph.arc_weight, len(graph.start) + 1)
+    order = inputs[:, :-1].max(axis=0).argsort(kind="stable")
+    source = np.where(graph.source < 0, ~order.argsort().take(~graph.source, mode="clip"), graph.source)
+    number = padded([order], _MOST_JUNCTIONS, len(order), np.int32)  # the spare junction, which nothing reaches
+    inputs, (summed, first) = inputs.take(number, axis=1), skip_sums(np.append(graph.skip, np.float32(NEVER)))
+    return _Track(
+        padded([graph.column], _MOST_STATES, 0, np.int32),
+        padded([graph.stay], _MOST_STATES, 0),
+        padded([source], _MOST_STATES, 0, np.int32),
+        padded([graph.enter], _MOST_STATES, NEVER),
+        inputs,
+        weights.take(number, axis=1),
+        inputs.max(axis=0),
+        number,
+        summed[number],
+        first[number],
+        padded([graph.start[order]], _MOST_JUNCTIONS, NEVER),
+        padded([graph.end[order]], _MOST_JUNCTIONS, NEVER),
+        np.float32(graph.skip_opening),
+    )
+
+
+def _with_room(scores: Floats) -> Floats:
+    """The scores at the top of an array of the fixed shape. JAX uses it in place if it starts on a cache line."""
+    size = _MOST_FRAMES * scores.shape[1]
+    memory = np.empty(size + 16, np.float32)
+    frames = memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(_MOST_FRAMES, -1)
+    frames[: len(scores)] = scores
+    return frames
+
+
+@loop_kernel
+def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
+    """The state at each frame, doubled, plus one where it was entered; and the score, which is NEVER if in doubt."""
+
+    def stride(number: Array, carry: tuple[Array, Front, _Trail, Array]) -> tuple[Array, Front, _Trail, Array]:
+        place, front, trail, lost = carry
+        band = _band(track, place, length)
+
+        def step(time: Array, carry: tuple[Front, _Trail]) -> tuple[Front, _Trail]:
+            front, (entered, origin, places) = carry
+            front, pointers = advance(band, front, _at(frames, time), BEST)
+            return front, _Trail(_put(entered, time, pointers.entered), _put(origin, time, pointers.origin), places)
+
+        trail = trail._replace(places=_put(trail.places, number, place))
+        first = number * _STRIDE
+        front, trail = lax.fori_loop(first, lax.min(first + _STRIDE, length), step, (front, trail))
+        place, front, dropped = _moved(track, place, front)
+        return place, front, trail, lost | dropped
+
+    place, strides = jnp.zeros(2, jnp.int32), lax.div(length + _STRIDE - 1, _STRIDE)
+    front = begin(_band(track, place, length), jnp.asarray(track.start[:JUNCTIONS]), BEST)
+    trail = _Trail(
+        jnp.zeros((_MOST_FRAMES, STATES), bool),
+        jnp.zeros((_MOST_FRAMES, JUNCTIONS), jnp.int32),
+        jnp.zeros((_MOST_FRAMES // _STRIDE, 2), jnp.int32),
+    )
+    _, front, trail, lost = lax.fori_loop(0, strides, stride, (place, front, trail, jnp.bool_(False)))
+
+    junction = _at(trail.places, strides - 1)[1]
+    ends = front.final + _part(track.end, junction, JUNCTIONS)
+    walked, skips = _walk_back(track, trail, junction + ends.argmax(), length)
+    return walked, jnp.where(lost | skips, NEVER, ends.max())
+
+
+def _band(track: _Track, place: Array, length: Array) -> Packed:
+    """The part of the graph from the state and junction at `place`, without the arcs that come from outside it."""
+    state, junction = place[0], place[1]
+    column, stay, source, enter = (_part(values, state, STATES) for values in track[:4])
+    inputs, weights, _, number, summed, first = (_part(values, junction, JUNCTIONS) for values in track[4:10])
+    from_junction = source < 0
+    source = jnp.where(from_junction, ~source - junction, source - state)
+    sourced = (source >= 0) & (source < jnp.where(from_junction, JUNCTIONS, STATES))
+    fed = (inputs >= state) & (inputs < state + STATES)
+    can_skip = (first <= number[:, None]) & (number[:, None] < number)
+    return Packed(
+        column,
+        stay,
+        (source + STATES * from_junction) * sourced,
+        jnp.where(sourced, enter, NEVER),
+        ((inputs - state) * fed).ravel(),
+        jnp.where(fed, weights, NEVER),
+        Skips(jnp.where(can_skip, summed - summed[:, None] + track.skip_opening, NEVER)[None], summed, first),
+        length,
+    )
+
+
+def _moved(track: _Track, place: Array, front: Front) -> tuple[Array, Front, Array]:
+    """Move on to the first state that is near the best. Says if the best has come too near the band's far end."""
+    state, junction = place[0], place[1]
+    top, slots = front.states.max(), jnp.arange(STATES)
+    last_inputs = _part(track.last_input, junction, JUNCTIONS)
+
+    def junctions_before(slot: Array) -> Array:
+        return ((last_inputs > 0) & (last_inputs < state + slot)).sum()
+
+    first = jnp.where(front.states >= top - _BEAM, slots, STATES).min()
+    ahead = junctions_before((slots * (front.states == top)).max()) + 1  # where its next word ends
+    cramped = (ahead >= JUNCTIONS) | (_at(track.last_input, junction + ahead) >= state + STATES)
+    shift = jnp.stack([first, junctions_before(first)])
+    front = front._replace(states=_shifted(front.states, shift[0]), junctions=_shifted(front.junctions, shift[1]))
+    return place + shift, front, cramped
+
+
+def _walk_back(track: _Track, trail: _Trail, junction: Array, length: Array) -> tuple[Array, Array]:
+    """The way to `junction` at the last frame, and whether it skips."""
+
+    def retreat(count: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        node, walked, skips = carry
+        time = length - 1 - count
+        place = _at(trail.places, lax.div(time, _STRIDE))
+        origin = _at(trail.origin, time, lax.max(~node - place[1], 0))
+        state = jnp.where(node < 0, place[0] + (origin >> 1), node)
+        entered = _at(trail.entered, time, state - place[0])
+        before = jnp.where(entered, _at(track.source, state), state)
+        return before, _put(walked, time, 2 * state + entered), skips | ((node < 0) & (origin & 1 == 1))
+
+    carry = ~junction, jnp.zeros(_MOST_FRAMES, jnp.int32), jnp.bool_(False)
+    node, walked, skips = lax.fori_loop(0, length, retreat, carry)
+    return walked, skips | (_at(track.start, ~node) < NEVER / 2)
+
+
+def _shifted(scores: Array, by: Array) -> Array:
+    return _part(lax.pad(scores, np.float32(NEVER), [(0, len(scores), 0)]), by, len(scores))
+
+
+# Indexing with [] would spend time on negative indices, both in tracing and in each step.
+def _part(values: Table, first: Array, size: int) -> Array:
+    return lax.dynamic_slice_in_dim(values, first, size, values.ndim - 1, allow_negative_indices=False)
+
+
+def _at(values: Table, *index: Array) -> Array:
+    rest = values.shape[len(index) :]
+    part = lax.dynamic_slice(values, index + (0,) * len(rest), (1,) * len(index) + rest, allow_negative_indices=False)
+    return part.reshape(rest)
+
+
+def _put(values: Array, index: Array, value: Array) -> Array:
+    return lax.dynamic_update_index_in_dim(values, value, index, 0, allow_negative_indices=False)
