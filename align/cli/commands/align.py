@@ -1,20 +1,18 @@
 """`lexalign align`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 if TYPE_CHECKING:
     from align.runs.report import Report
 
 app = typer.Typer()
-
-_SHOWN = 20  # lines of each kind in the summary
 
 
 @app.command()
@@ -30,7 +28,7 @@ def align(
     accent: options.Accent = "auto",
     phones: Annotated[str | None, typer.Option(metavar="SET", help="Write phones in this set.")] = None,
     keywords: options.Keywords = None,
-    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
+    phonetic: options.Phonetic = False,
     states: Annotated[bool, typer.Option("--states", help="Add HMM states to json, lab and mlf.")] = False,
     hop: Annotated[int, typer.Option(help="Samples in a frame of the durations format.")] = 256,
     hop_rate: Annotated[int | None, typer.Option(help="The rate at which --hop counts. Default: the audio's.")] = None,
@@ -45,7 +43,7 @@ def align(
     from align.runs.corpus import align_corpus
     from align.runs.report import FAILED
 
-    with options.progress_bar("Aligning") as progress:
+    with console.progress_bar("Aligning") as progress:
         report = align_corpus(
             corpus,
             out,
@@ -79,14 +77,14 @@ def _summary(report: "Report", out: Path) -> Iterator[str]:
 
     failed = report.with_status(FAILED)
     doubtful = sorted(report.with_status(DOUBTFUL), key=lambda row: row.confidence or 0)
-    yield from _some([f"failed: {row.file}: {row.reason}" for row in failed])
-    yield from _some([f"doubtful: {row.file}: {row.reason}" for row in doubtful])
-    yield from _some([f"kept: {path} was edited or is not ours; --overwrite replaces it" for path in report.kept])
-    yield from _some([f"note: {note}" for note in report.notes])
+    yield from console.first_lines([f"failed: {row.file}: {row.reason}" for row in failed])
+    yield from console.first_lines([f"doubtful: {row.file}: {row.reason}" for row in doubtful])
+    kept = [f"kept: {path} was edited or is not ours; --overwrite replaces it" for path in report.kept]
+    yield from console.first_lines(kept)
+    yield from console.first_lines([f"note: {note}" for note in report.notes])
     if unknown := sorted({word for row in report.rows for word in row.unknown.split()}):
-        shown = ", ".join(unknown[:8]) + ", ..." * (len(unknown) > 8)
         review = f" Review the guesses in {out / report.guesses.name}." if report.guesses else ""
-        yield f"Words in no dictionary: {len(unknown)} ({shown}).{review}"
+        yield f"Words in no dictionary: {len(unknown)} ({console.first_words(unknown)}).{review}"
     if accents := Counter(report.accents.values()):
         yield "Speakers by accent: " + ", ".join(f"{accent} {count}" for accent, count in sorted(accents.items())) + "."
     seconds = sum(row.seconds or 0 for row in report.rows)
@@ -96,7 +94,3 @@ def _summary(report: "Report", out: Path) -> Iterator[str]:
         f"Aligned {len(report.rows) - len(failed)} of {len(report.rows)} recordings ({length}{reused}): "
         f"{len(doubtful)} doubtful, {len(failed)} failed. See {out / 'report.tsv'}."
     )
-
-
-def _some(lines: Sequence[str]) -> Sequence[str]:
-    return lines if len(lines) <= _SHOWN else [*lines[:_SHOWN], f"... and {len(lines) - _SHOWN} more"]

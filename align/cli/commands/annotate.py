@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console
 
 app = typer.Typer()
 
@@ -37,4 +37,4 @@ def annotate(
     unwritten = annotations.write_textgrids(out) if out else []
     if not out:
         print(annotations.as_rttm(), end="")
-    options.finish((), annotations.failures + unwritten)
+    console.finish((), annotations.failures + unwritten)

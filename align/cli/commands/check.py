@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 app = typer.Typer()
-
-_SHOWN = 20
 
 
 @app.command()
@@ -21,7 +19,7 @@ def check(
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
     keywords: Annotated[Path | None, typer.Option(metavar="LIST", help="Count these words and their forms.")] = None,
-    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
+    phonetic: options.Phonetic = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -30,7 +28,7 @@ def check(
     from align.analysis.checking.corpus import PAGE, check_corpus
     from align.analysis.columns import format_figures
 
-    with options.progress_bar("Checking") as progress:
+    with console.progress_bar("Checking") as progress:
         result = check_corpus(
             corpus,
             out,
@@ -49,10 +47,10 @@ def check(
         f"\nUnknown words {totals['unknown_rate']:.2%}, phone coverage {totals['phone_coverage']:.0%}, "
         f"overlapped speech {totals['overlapped_speech']:.1%} (in {totals['overlapped_turns']:.0%} of turns)."
     )
-    lines = [f"{own.status}: {own.facts.row.file}: {own.reason}" for own in flagged[:_SHOWN]]
-    lines += [f"... and {len(flagged) - _SHOWN} more"] * (len(flagged) > _SHOWN)
+    lines = console.first_lines([f"{own.status}: {own.facts.row.file}: {own.reason}" for own in flagged])
     lines += [f"note: {note}" for note in result.notes]
-    kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(k for own in flagged for k in own.faults).items())
-    lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{f' ({kinds})' * bool(kinds)}. See {out / PAGE}.")
+    kinds = Counter(kind for own in flagged for kind in own.faults)
+    counts = " (" + ", ".join(f"{kind} {count}" for kind, count in kinds.items()) + ")" if kinds else ""
+    lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{counts}. See {out / PAGE}.")
     typer.echo("\n".join(lines), err=True)
     raise typer.Exit(1 if any(own.status == "failed" for own in flagged) else 0)

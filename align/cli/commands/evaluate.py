@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from align.cli import console
+
 app = typer.Typer()
 
 
@@ -27,8 +29,5 @@ def evaluate(
         if classes:
             print("", format_figures("phone boundary", classes), sep="\n")
     if missing:
-        names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
-        typer.echo(f"lexalign: no alignment for {len(missing)}, which count as unpaired: {names}", err=True)
-    for error in errors:
-        typer.echo(f"lexalign: {error}", err=True)
-    raise typer.Exit(1 if errors else 0)
+        console.say(f"no alignment for {len(missing)}, which count as unpaired: {console.first_words(missing, 5)}")
+    console.finish((), errors)

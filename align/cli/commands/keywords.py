@@ -1,10 +1,11 @@
 """`lexalign keywords`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from align.cli import console, options
 
 app = typer.Typer()
 keywords = typer.Typer(help="Add and remove keyword-specific phone labels.", no_args_is_help=True)
@@ -23,17 +24,13 @@ def label(
     from lexicon.keywords.listing import label_keywords
 
     rows, missing, notes = label_keywords(keyword_list, lexicon or (), accent=accent, phones=phones, forms=forms)
-    sys.stdout.buffer.write("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows).encode())
-    for message in (*notes, *(f"no pronunciation for '{word}': {reason}" for word, reason in missing.items())):
-        print(f"lexalign: {message}", file=sys.stderr)
-    raise typer.Exit(1 if missing else 0)
+    console.emit("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows))
+    console.finish(notes, [f"no pronunciation for '{word}': {reason}" for word, reason in missing.items()])
 
 
 @keywords.command()
-def strip(
-    file: Annotated[Path, typer.Argument(help="[default: standard input]", show_default=False)] = Path("-"),
-) -> None:
+def strip(file: Annotated[Path, options.input_file()] = console.STREAM) -> None:
     """Print a dictionary, label file, MLF, CTM or TextGrid with the labels taken off its phones."""
     from lexicon.keywords import strip_file
 
-    sys.stdout.buffer.write(strip_file(file))
+    console.emit(strip_file(file))

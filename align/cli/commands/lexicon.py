@@ -1,31 +1,21 @@
 """`lexalign lexicon`."""
 
 import gc
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from align.cli import console
+from align.cli.console import STREAM
+
 app = typer.Typer()
 lexicon = typer.Typer(help="Build, convert and compare pronunciation dictionaries.", no_args_is_help=True)
 app.add_typer(lexicon, name="lexicon")
 
-STREAM = Path("-")
 _READERS = "beep, cuvoald, mrc, cmudict, timit, britfone, wikipron, mfa, htk, kaldi, csv, tsv or fst"
 _WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv or fst"
 FromPhones = Annotated[str | None, typer.Option(metavar="SET", help="The input's phone set. [default: detected]")]
-
-
-def _say(messages: Iterable[str]) -> None:
-    for message in filter(None, messages):
-        print(f"lexalign: {message}", file=sys.stderr)
-
-
-def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.flush()
 
 
 @lexicon.command()
@@ -40,10 +30,9 @@ def build(
     gc.disable()  # a build makes millions of tuples and no cycles
     result = build_lexicon(recipe, data)
     result.write(out)
-    _say(result.lexicon.problems)
-    _say(f"no pronunciation for '{word}': {reason}" for word, reason in result.missing.items())
-    _print(result.coverage_table())
-    raise typer.Exit(1 if result.missing else 0)
+    console.emit(result.coverage_table())
+    missing = [f"no pronunciation for '{word}': {reason}" for word, reason in result.missing.items()]
+    console.finish(result.lexicon.problems, missing)
 
 
 @lexicon.command()
@@ -72,10 +61,10 @@ def convert(
         file, format=source, phones=from_phones, target=target, skip_corrupt=skip_corrupt, rescale=False
     )
     if out == STREAM:
-        sys.stdout.buffer.write(to_bytes(entries, to, phones=target, case=case))
+        console.emit(to_bytes(entries, to, phones=target, case=case))
     else:
         write_lexicon(entries, out, to, phones=target, case=case)
-    _say([*entries.problems, mapping_note(entries)])
+    console.say(*entries.problems, mapping_note(entries))
 
 
 @lexicon.command()
@@ -101,7 +90,7 @@ def diff(
     if not shared:
         sides |= {key: (ours.words[key], ()) for key in found.only_first}
         sides |= {key: ((), theirs.words[key]) for key in found.only_second}
-    _print(
+    console.emit(
         "".join(
             f"{sign}\t{key}\t{' '.join(phonesets.spell(variant.phones, variant.stress, theirs.phone_set))}\n"
             for key in sorted(sides)
@@ -109,7 +98,7 @@ def diff(
             for variant in variants
         )
     )
-    _say([*ours.problems, *theirs.problems, found.summary])
+    console.say(*ours.problems, *theirs.problems, found.summary)
 
 
 @lexicon.command()
@@ -121,13 +110,11 @@ def coverage(
     """Count the words of a text that a dictionary has, can derive, or lacks, and list those that it lacks."""
     from lexicon import read_lexicon, text_coverage
     from lexicon.build.reports import table
-    from lexicon.formats.archives import read_bytes
-    from phonesets.files import decode
 
     entries = read_lexicon(dictionary, phones=from_phones)
     paths = [p for p in sorted(file.rglob("*")) if p.suffix.lower() in (".lab", ".txt")] if file.is_dir() else [file]
-    found = text_coverage(entries, "\n".join(decode(read_bytes(path), path) for path in paths))
-    _say(entries.problems)
-    _print(table(("status", "words", "percent", "tokens", "percent"), found.rows))
+    found = text_coverage(entries, "\n".join(map(console.read_input, paths)))
+    console.say(*entries.problems)
+    console.emit(table(("status", "words", "percent", "tokens", "percent"), found.rows))
     if found.missing:
-        _print("\n" + table(("missing", "tokens"), ((word, str(n)) for word, n in found.missing.most_common())))
+        console.emit("\n" + table(("missing", "tokens"), ((word, str(n)) for word, n in found.missing.most_common())))

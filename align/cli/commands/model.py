@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 if TYPE_CHECKING:
     from align.acoustics.model import Model
@@ -93,7 +93,7 @@ def features(
     if model and config:
         raise UsageError("give --model or --config, not both")
     chosen = choose_features(config) if config else _load(model or Path(_BUILT_IN)).features
-    with options.progress_bar("Computing") as progress:
+    with console.progress_bar("Computing") as progress:
         written, errors = write_features(corpus, out, chosen, jobs=jobs, progress=progress)
     for error in errors:
         typer.echo(f"failed: {error}", err=True)

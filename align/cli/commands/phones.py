@@ -1,10 +1,11 @@
 """`lexalign phones`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from align.cli import console
 
 app = typer.Typer()
 phones = typer.Typer(help="Map between phone sets.", no_args_is_help=True)
@@ -17,21 +18,17 @@ SETS = "ota, arpabet, timit, timit39, vmr, beep, ipa, xsampa, or the path of a t
 def map_phones(
     source: Annotated[str, typer.Option("--from", metavar="SET", help=f"One of {SETS}.")],
     target: Annotated[str, typer.Option("--to", metavar="SET", help="Likewise.")],
-    file: Annotated[Path, typer.Argument(help="One pronunciation a line, alone or after WORD<TAB>.")] = Path("-"),
+    file: Annotated[Path, typer.Argument(help="One pronunciation a line, alone or after WORD<TAB>.")] = console.STREAM,
     stress: Annotated[bool, typer.Option(help="Write stress, where it is known and the set has it.")] = True,
 ) -> None:
     """Rewrite pronunciations in another phone set, and say what that merges."""
     import phonesets
-    from lexicon.formats.archives import read_bytes
-    from phonesets.files import decode
 
     sets = phonesets.load(source), phonesets.load(target)
-    text, merged = phonesets.map_text(
-        decode(read_bytes(file), file), *sets, stress=stress, path=None if file == Path("-") else file
-    )
-    sys.stdout.buffer.write(text.encode())
-    if merged:
-        print(f"lexalign: {merged}", file=sys.stderr)
+    path = None if file == console.STREAM else file
+    text, merged = phonesets.map_text(console.read_input(file), *sets, stress=stress, path=path)
+    console.emit(text)
+    console.say(merged)
 
 
 @phones.command()
@@ -41,4 +38,4 @@ def show(name: Annotated[str, typer.Argument(metavar="SET", help=f"One of {SETS}
 
     inventory = phonesets.load(name)
     rows = [f"{symbol}\t{inventory.sound(symbol)}\t{found.words}\n" for symbol, found in inventory.features.items()]
-    sys.stdout.buffer.write("".join(rows).encode())
+    console.emit("".join(rows))

@@ -1,12 +1,13 @@
 """`lexalign pronounce`."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from align.cli import console, options
 
 if TYPE_CHECKING:
     from lexicon.entries import Pronunciation
@@ -17,9 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def pronounce(
-    file: Annotated[Path, typer.Argument(help="Words or text. [default: standard input]", show_default=False)] = Path(
-        "-"
-    ),
+    file: Annotated[Path, options.input_file("Words or text.")] = console.STREAM,
     accent: Annotated[str, typer.Option(metavar="gb|us", help="The built-in dictionary.")] = "gb",
     phones: Annotated[str, typer.Option(metavar="SET", help="The phone set to print.")] = "beep",
     lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to look in first; may be repeated.")] = None,
@@ -32,17 +31,14 @@ def pronounce(
     import phonesets
     from lexicon import transcribing
     from lexicon.formats import read_lexicon
-    from lexicon.formats.archives import read_bytes
     from lexicon.pronouncer import Pronouncer
-    from phonesets.files import decode
 
     phones = phonesets.load(phones).name
     lexicons = [read_lexicon(path, target=phones) for path in lexicon or ()]
-    for problem in (problem for own in lexicons for problem in own.problems):
-        print(f"lexalign: {problem}", file=sys.stderr)
+    console.say(*(problem for own in lexicons for problem in own.problems))
     pronouncer = Pronouncer(accent.lower(), lexicons, phone_set=phones, weak_forms=weak_forms)
-    words = transcribing.pronounce(decode(read_bytes(file), file), pronouncer)
-    print_transcriptions(words, lambda variant: f"\t{variant.source}" * sources)
+    words = transcribing.pronounce(console.read_input(file), pronouncer)
+    print_transcriptions(words, lambda variant: f"\t{variant.source}" if sources else "")
 
 
 def print_transcriptions(words: Iterable["Transcription"], extra: Callable[["Pronunciation"], str]) -> None:
@@ -50,9 +46,7 @@ def print_transcriptions(words: Iterable["Transcription"], extra: Callable[["Pro
     failed = defaultdict(list)
     for word, variants, reason in words:
         lines = (f"{word}\t{written}{extra(variant)}\n" for written, variant in variants.items())
-        sys.stdout.buffer.write("".join(lines).encode())
+        console.emit("".join(lines))
         if not variants:
             failed[reason].append(repr(word if len(word) < 50 else word[:40] + "..."))
-    for reason, names in failed.items():
-        print(f"lexalign: no pronunciation for {', '.join(names)}: {reason}", file=sys.stderr)
-    raise typer.Exit(1 if failed else 0)
+    console.finish((), [f"no pronunciation for {', '.join(names)}: {reason}" for reason, names in failed.items()])

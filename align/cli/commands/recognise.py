@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def recognise(
         raise UsageError(f"unknown format {layout!r}; choose text, trn or ctm")
     allowed = read_grammar(grammar) if grammar else options.read_keyword_list(words) or None
     recogniser = Recogniser(allowed, model, lexicons=lexicons or (), accent=accent, penalty=penalty)
-    with options.progress_bar("Recognising") as progress:
+    with console.progress_bar("Recognising") as progress:
         findings = recogniser.recognise_corpus(corpus, jobs=jobs, progress=progress)
     if layout == "ctm":
         print(findings.as_ctm(lambda word: word), end="")
@@ -46,4 +46,4 @@ def recognise(
         ids = findings.ids()
         for name, found in findings.found.items():
             print(_LINES[layout].format(id=ids[name], words=" ".join(own.word for own in found)).strip())
-    options.finish(recogniser.notes, findings.failures.values())
+    console.finish(recogniser.notes, findings.failures.values())

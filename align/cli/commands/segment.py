@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -41,7 +41,7 @@ def segment(
     if out and out.exists() and not out.is_dir():
         raise UsageError("--out must be a folder", out)
     segmenter, speech = Segmenter(model, sex=sex, min_pause=min_pause), read_speech(reference) if reference else None
-    with options.progress_bar("Segmenting") as progress:
+    with console.progress_bar("Segmenting") as progress:
         findings = segmenter.segment_corpus(corpus, jobs=jobs, progress=progress)
     failures = [*findings.failures.values(), *(write_textgrids(findings, out) if out else ())]
     if speech:
@@ -51,4 +51,4 @@ def segment(
         print(json.dumps({"total": overall, "recordings": rows}) if as_json else table)
     elif not out:
         print(as_rttm(findings), end="")
-    options.finish((), failures)
+    console.finish((), failures)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -42,7 +42,7 @@ def spot(
         from align.applications.spotting.merit import read_references, score_hits
 
         references = read_references(reference)
-    with options.progress_bar("Spotting") as progress:
+    with console.progress_bar("Spotting") as progress:
         findings = spotter.spot_corpus(corpus, threshold=0 if reference else threshold, jobs=jobs, progress=progress)
     if reference:
         overall, by_keyword = score_hits(findings, references, spotter.keyword_of, threshold)
@@ -53,4 +53,4 @@ def spot(
             print(format_figures("keyword", rows | {"(total)": overall._asdict()}))
     else:
         print(findings.as_ctm(lambda hit: hit[1:]), end="")
-    options.finish(spotter.notes, findings.failures.values())
+    console.finish(spotter.notes, findings.failures.values())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import options
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -21,7 +21,7 @@ def view(
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
     phones: Annotated[str | None, typer.Option(metavar="SET", help="Show phones in this set.")] = None,
-    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
+    phonetic: options.Phonetic = False,
     jobs: options.Jobs = None,
 ) -> None:
     """Write a web page on which to see and hear an alignment."""
@@ -41,4 +41,4 @@ def view(
     )
     for page in pages:
         typer.echo(page)
-    options.finish((), failures)
+    console.finish((), failures)
