@@ -1,13 +1,14 @@
 """How far an aligner's boundaries are from a reference's."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
 from align.analysis.comparable import Segment, manner, phone_segments, sounds_of, word_segments
+from align.analysis.names import match_names
 from align.analysis.pairing import Costs, pair_all
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval, Tiers, split_tier_name
@@ -48,43 +49,18 @@ def compare(reference: Mapping[str, Tiers], aligned: Mapping[str, Tiers]) -> Eva
         found = aligned[partner[name]] if name in partner else {}
         for tier, intervals in expected.items():
             tiers[split_tier_name(tier)[1]].append((intervals, found.get(tier, [])))
-    sounds = [sounds_of({i.label for pair in tiers["phones"] for i in pair[side]}) for side in (0, 1)]
-    segments = {
-        "phones": [(phone_segments(a, sounds[0]), phone_segments(b, sounds[1])) for a, b in tiers["phones"]],
-        "words": [(word_segments(a), word_segments(b)) for a, b in tiers["words"]],
-    }
+    sounds = [sounds_of({phone.label for pair in tiers["phones"] for phone in pair[side]}) for side in (0, 1)]
+    phones = [(phone_segments(ours, sounds[0]), phone_segments(theirs, sounds[1])) for ours, theirs in tiers["phones"]]
+    words = [(word_segments(ours), word_segments(theirs)) for ours, theirs in tiers["words"]]
     manners = {sound: group for side in sounds for sound in side.values() if (group := manner(sound))}
-    result = Evaluation({}, {}, [name for name in reference if name not in partner], [])
-    for kind, recordings in segments.items():
-        shifts, paired = _shifts(recordings, manners if kind == "phones" else None)
-        if shifts:
-            overall = _figures([shift for group in shifts.values() for shift in group])
-            result.tiers[kind] = {"boundaries": overall["boundaries"], "paired": round(paired, 1)} | overall
-        if kind == "phones":
-            result.classes.update(
-                (name, _figures(shifts[name])) for name in sorted(shifts, key=lambda c: -len(shifts[c]))
-            )
-    if not result.tiers:
+    phone_shifts, phones_paired = _shifts(phones, manners)
+    scored = {"phones": (phone_shifts, phones_paired), "words": _shifts(words, None)}
+    figures = {kind: _overall(shifts, paired) for kind, (shifts, paired) in scored.items() if shifts}
+    if not figures:
         raise LexalignError("nothing to compare: the two sides share no words tier or phones tier with like labels")
-    return result
-
-
-def match_names(reference: Collection[str], others: Collection[str]) -> dict[str, str]:
-    """Each reference name's partner: the same path in any case, or else a last part that each side has once."""
-
-    def unique(names: Collection[str], parts: slice) -> dict[str, str]:
-        keys = ["/".join(name.lower().split("/")[parts]) for name in names]
-        counts = Counter(keys)
-        return {key: name for key, name in zip(keys, names, strict=True) if counts[key] == 1}
-
-    partner = {}
-    for parts in (slice(-1, None), slice(-2, None), slice(None)):
-        ours, theirs = unique(reference, parts), unique(others, parts)
-        for key in ours.keys() & theirs.keys():
-            first, second = (f"/{name.lower()}" for name in (ours[key], theirs[key]))
-            if first.endswith(second) or second.endswith(first):  # ann/sa1 is not bob/sa1
-                partner[ours[key]] = theirs[key]
-    return partner | {name: name for name in reference if name in others}
+    commonest_first = sorted(phone_shifts, key=lambda name: -len(phone_shifts[name]))
+    classes = {name: _figures(phone_shifts[name]) for name in commonest_first}
+    return Evaluation(figures, classes, [name for name in reference if name not in partner], [])
 
 
 def _shifts(
@@ -106,6 +82,11 @@ def _shifts(
                 if ours.end_class:
                     shifts[ours.end_class].append(1000 * (round(theirs.end, 5) - ours.end))
     return shifts, 100 * paired / max(sum(len(expected) for expected, _ in recordings), 1)
+
+
+def _overall(shifts: Mapping[str, list[float]], paired: float) -> Figures:
+    figures = _figures([shift for group in shifts.values() for shift in group])
+    return {"boundaries": figures["boundaries"], "paired": round(paired, 1)} | figures
 
 
 def _figures(shifts: list[float]) -> Figures:

@@ -23,5 +23,6 @@ def shade(confidence: float) -> tuple[int, int, int]:
     """From a strong orange for doubt to a pale blue, which differ in lightness as well as in hue."""
     stops = ((244, 140, 100), (250, 185, 115), (252, 232, 170), (214, 233, 246))
     place = min(max((confidence - 0.35) / 0.15, 0), 2.999)
-    (red, green, blue) = (round(a + (b - a) * (place % 1)) for a, b in zip(*stops[int(place) :][:2], strict=True))
+    below, above = stops[int(place)], stops[int(place) + 1]
+    red, green, blue = (round(low + (high - low) * (place % 1)) for low, high in zip(below, above, strict=True))
     return red, green, blue

@@ -12,7 +12,7 @@ import numpy as np
 
 from align.analysis.metadata import Item, number
 from phonesets.errors import UsageError
-from phonesets.files import write_text
+from phonesets.files import write_bytes
 
 PARTS = ("train", "dev", "test")
 
@@ -85,12 +85,14 @@ def _assign(profiles: np.ndarray, targets: np.ndarray, random: np.random.Generat
     sizes = Counter(parts.tolist())
     for one in random.integers(count, size=min(_ATTEMPTS, 20 * count)):
         others, here = random.integers(count, size=min(count, _PARTNERS)), parts[one]
-        places = np.concatenate([parts[others], np.arange(len(targets) * (sizes[here] > 1))])
+        # The candidates: a swap with each of the others, then a move to each list, unless that would empty this one.
+        places = np.concatenate([parts[others], np.arange(len(targets) if sizes[here] > 1 else 0)])
         leaving = np.tile(profiles[one], (len(places), 1))
         leaving[: len(others)] -= profiles[others]
         change = (leaving * (leaving - 2 * excess[here])).sum(axis=1) / targets[here]
         change += (leaving * (leaving + 2 * excess[places])).sum(axis=1) / targets[places]
-        if change[best := int(np.where(places == here, np.inf, change).argmin())] < -1e-12 and places[best] != here:
+        change[places == here] = np.inf
+        if change[best := int(change.argmin())] < -1e-12:
             parts[one] = there = places[best]
             excess[here] -= leaving[best]
             excess[there] += leaving[best]
@@ -135,20 +137,17 @@ def aurora_conditions(items: Sequence[Item], *, balance: Sequence[str] = (), see
 
 def write_lists(lists: Lists, out: str | PathLike[str], *, overwrite: bool = False) -> None:
     """`out/NAME.txt` for each list, with a recording or a speaker on each line."""
-    texts = {
-        Path(out, f"{name}.txt"): "".join(f"{n}\n" for n in sorted({item.name for item in own}))
-        for name, own in lists.items()
-    }
-    contents = {path: text.encode(errors="backslashreplace") for path, text in texts.items()}
-    # A list left from another split would share speakers with these.
-    stale = [
-        path for name in PARTS if name not in lists and "train" in lists and (path := Path(out, f"{name}.txt")).exists()
-    ]
-    changed = [path for path, data in contents.items() if path.is_file() and path.read_bytes() != data]
-    if not overwrite and (taken := changed + stale):
+    contents = {}
+    for name, items in lists.items():
+        text = "".join(f"{line}\n" for line in sorted({item.name for item in items}))
+        contents[Path(out, f"{name}.txt")] = text.encode(errors="backslashreplace")
+    if "train" in lists:  # a list left from another split would share speakers with these, so it is emptied
+        contents |= {path: b"" for name in PARTS if name not in lists and (path := Path(out, f"{name}.txt")).exists()}
+    taken = [path for path, data in contents.items() if path.is_file() and path.read_bytes() != data]
+    if taken and not overwrite:
         raise UsageError("another split is here; choose another folder, or --overwrite", taken[0])
-    for path, data in (dict.fromkeys(stale, b"") | contents).items():
-        write_text(path, data.decode())
+    for path, data in contents.items():
+        write_bytes(path, data)
 
 
 def describe_lists(lists: Lists, balance: Sequence[str]) -> dict[str, dict[str, float]]:

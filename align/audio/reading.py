@@ -14,14 +14,15 @@ from align.audio.sources import BLOCK, AudioInfo, Source, stamp
 from align.audio.spool import Spool
 from align.audio.wav import open_wav
 from align.htk.parameters import holds_parameters
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, UsageError
 
-__all__ = ["AudioInfo", "audio_info", "from_array", "read_audio", "read_blocks"]
+__all__ = ["Audio", "AudioInfo", "audio_info", "from_array", "read_audio", "read_blocks"]
 
 MAX_HOURS = 48
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 4_000, 768_000
 
+Audio = str | PathLike[str] | ArrayLike  # a file, or samples
 Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
 
 
@@ -64,8 +65,10 @@ def read_audio(
     return _join(read_blocks(path, rate, start=start, end=end, channel=channel))
 
 
-def from_array(samples: ArrayLike, source_rate: float, rate: int) -> np.ndarray:
+def from_array(samples: ArrayLike, source_rate: float | None, rate: int) -> np.ndarray:
     """The same from integers or floats, with channels along either axis."""
+    if source_rate is None:
+        raise UsageError("an array of samples needs its rate, such as rate=16000")
     array = np.asarray(samples)
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
         raise LexalignError(f"expected real samples in one or two dimensions, got {array.dtype} of shape {array.shape}")

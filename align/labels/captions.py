@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from align.alignment import Alignment
 from align.labels.tiers import AlignedRecording, Interval
@@ -76,9 +75,8 @@ def _cues(alignment: Alignment) -> Iterator[Interval]:
                 last = max(places, key=lambda at: (_break_quality(words[at], words[at + 1]), at))
                 break
             last += 1
-        yield Interval(
-            _two_lines([word.label for word in words[first : last + 1]]), words[first].start, words[last].end
-        )
+        text = _two_lines([word.label for word in words[first : last + 1]])
+        yield Interval(text, words[first].start, words[last].end)
         first = last + 1
 
 
@@ -93,7 +91,7 @@ def _break_quality(word: Interval, following: Interval) -> float:
 
 def _two_lines(words: list[str]) -> str:
     line = " ".join(words)
-    spaces = [at for at, (character, _) in enumerate(pairwise(line)) if character == " "]
+    spaces = [at for at, character in enumerate(line) if character == " "]
     if len(line) <= LINE or not spaces:
         return line
     middle = min(spaces, key=lambda at: abs(2 * at + 1 - len(line)))

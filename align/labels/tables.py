@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phonesets.errors import LexalignError
-from phonesets.files import read_text, write_text
+from phonesets.files import write_text
 
 # Text that a spreadsheet would run, behind any apostrophes of its own, so that the guard can always be taken off.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -32,19 +32,19 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     write_text(path, text.encode(errors="backslashreplace").decode())  # a file name need not be valid Unicode
 
 
-def parse_rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
+def parse_rows(text: str, separator: str, path: Path | None = None) -> list[tuple[int, list[str]]]:
     """(line number, cells) of each row that is not empty."""
     if separator in ",;":
-        return _rows(text, separator, quoted=True)
+        return _rows(text, separator, path, quoted=True)
     # Common Voice and LJSpeech quote nothing, so a quotation mark that upsets the rows there is text.
     with suppress(LexalignError):
-        rows = _rows(text, separator, quoted=True)
+        rows = _rows(text, separator, path, quoted=True)
         if not any("\n" in cell and separator in cell for _, cells in rows for cell in cells):
             return rows
-    return _rows(text, separator, quoted=False)
+    return _rows(text, separator, path, quoted=False)
 
 
-def _rows(text: str, separator: str, quoted: bool) -> list[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, path: Path | None, quoted: bool) -> list[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(re.sub(r'" +$', '"', text, flags=re.MULTILINE)),
         delimiter=separator,
@@ -60,7 +60,7 @@ def _rows(text: str, separator: str, quoted: bool) -> list[tuple[int, list[str]]
                 rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error:
-        raise LexalignError('a quoted cell does not end properly; write " inside quotes as ""', line=line) from None
+        raise LexalignError('a quoted cell does not end properly; write " inside quotes as ""', path, line) from None
     return rows
 
 
@@ -69,13 +69,3 @@ def guess_separator(text: str) -> str:
     lines = [line for line in text[:1_000_000].split("\n", 50)[:50] if line.strip()]
     counts = Counter(separator for line in lines for separator in SEPARATORS if separator in line)
     return next((s for s in SEPARATORS if counts[s] >= 0.8 * max(counts.values(), default=1)), ",")
-
-
-def read_table(path: Path) -> list[dict[str, str]]:
-    """The rows of a table whose first row names its columns."""
-    text = read_text(path)
-    try:
-        rows = [cells for _, cells in _rows(text, guess_separator(text.lstrip().partition("\n")[0]), quoted=True)]
-    except LexalignError as error:
-        raise LexalignError(error.message, path, error.line) from None
-    return [dict(zip(rows[0], cells, strict=False)) for cells in rows[1:]]

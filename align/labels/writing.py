@@ -1,4 +1,4 @@
-"""The output formats, and writing a recording in them."""
+"""The output formats, and the files that a recording has in each."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
@@ -8,17 +8,6 @@ from align.labels.json_format import format_json
 from align.labels.textgrids import format_textgrid
 from align.labels.tiers import AlignedRecording, OutputOptions, as_tiers
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import replacing
-
-__all__ = [
-    "FORMATS",
-    "AlignedRecording",
-    "OutputOptions",
-    "check_formats",
-    "output_paths",
-    "render_outputs",
-    "write_outputs",
-]
 
 Formatter = Callable[[AlignedRecording, OutputOptions], str]
 
@@ -58,7 +47,7 @@ def _files(name: PurePosixPath, out_folder: Path, formats: Iterable[str]) -> dic
 
 
 def output_paths(name: PurePosixPath, out_folder: Path, formats: Iterable[str]) -> list[Path]:
-    """What `write_outputs` will write for a recording of this name."""
+    """The files that `render_outputs` will give for a recording of this name."""
     return list(_files(name, out_folder, formats))
 
 
@@ -70,14 +59,3 @@ def render_outputs(
         path: formatter(recording, options or OutputOptions()).encode(errors="replace")
         for path, formatter in _files(recording.name, out_folder, formats).items()
     }
-
-
-def write_outputs(
-    recording: AlignedRecording, out_folder: Path, formats: Iterable[str], options: OutputOptions | None = None
-) -> list[Path]:
-    """Write each file whole or not at all, over whatever is there."""
-    contents = render_outputs(recording, out_folder, formats, options)
-    for path, data in contents.items():
-        with replacing(path) as scratch:
-            scratch.write_bytes(data)
-    return list(contents)

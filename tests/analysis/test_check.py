@@ -1,11 +1,13 @@
+import csv
+
 import numpy as np
 import pytest
 import soundfile
 
 from align.analysis.checking.corpus import check_corpus
-from align.analysis.checking.inspecting import Labels, overlap, read_labels
+from align.analysis.checking.inspecting import overlap
 from align.analysis.checking.sound import measure
-from align.labels.tables import read_table
+from align.analysis.provenance import Provenance, read_provenance
 
 RANDOM = np.random.default_rng(0)
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -43,7 +45,8 @@ def planted(tmp_path_factory, clips):
 
 
 def test_each_planted_fault_is_named(planted):
-    rows = {row["file"][4:-4]: row for row in read_table(planted[0] / "out/report.tsv") if row["file"][:3] == "ann"}
+    report = csv.DictReader((planted[0] / "out/report.tsv").read_text().splitlines(), delimiter="\t")
+    rows = {row["file"][4:-4]: row for row in report if row["file"][:3] == "ann"}
     assert {name: row["faults"] for name, row in rows.items() if row["faults"]} == {
         **dict.fromkeys(["clipped", "limited"], "clipped"),
         **dict.fromkeys(["zeros", "hiss"], "silent"),
@@ -119,4 +122,4 @@ def test_a_sphere_header_names_the_speaker(tmp_path):
     path = write(tmp_path / "a.sph", np.zeros(100), format="NIST")
     fields = b"talker_id -s3 ann\ntalker_gender -s6 female\nspeaking_mode -s4 read\nend_head"
     path.write_bytes((path.read_bytes().partition(b"end_head")[0] + fields).ljust(1224))
-    assert read_labels(path) == Labels("ann", "f", "", "read")
+    assert read_provenance(path) == Provenance("ann", "f", "", "read")

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.analysis.evaluation import compare, evaluate, match_names
+from align.analysis.evaluation import compare, evaluate
+from align.analysis.names import match_names
 from align.analysis.pairing import Costs, pair_all
 from align.labels.reading import find_labels
 from align.labels.textgrids import format_textgrid

@@ -74,6 +74,34 @@ def test_speakers_who_share_a_recording_stay_together(tmp_path):
     assert [{item.name for item in own} for own in lists.values()] == [{"a", "b"}, {"c"}]
 
 
+def test_tables_joined_end_to_end(tmp_path):
+    (tmp_path / "t.tsv").write_text("file\tspeaker\tseconds\na\tann\t2\nfile\tspeaker\tseconds\nb\tbob\t3\n")
+    assert [(item.speaker, item.weight) for item in read_items(tmp_path / "t.tsv")] == [("ann", 2), ("bob", 3)]
+
+
+def test_speakers_that_the_metadata_names(tmp_path):
+    (tmp_path / "t.tsv").write_text("file\tspeaker\na\tx\nb\tx\nc\tcy\n")
+    (tmp_path / "report.tsv").write_text("file\tstatus\tspeaker\na\tok\tann + bob\nb\tok\tbob\nc\tfailed\t\n")
+    items = read_items(tmp_path / "t.tsv", tmp_path / "report.tsv")
+    assert {(item.name, item.speaker) for item in items} == {("a", "ann"), ("b", "ann"), ("c", "cy")}
+
+
+def test_a_recording_with_no_transcript_has_its_folders_speaker(tmp_path):
+    (folder := tmp_path / "read/ann").mkdir(parents=True)
+    for name in "ab":
+        soundfile.write(folder / f"{name}.wav", np.zeros(8000), 8000)
+    (folder / "a.lab").write_text("hello")
+    assert speakers(read_items(tmp_path)) == {"read/ann"}
+
+
+def test_a_list_left_from_another_split_is_emptied(table, tmp_path):
+    items = read_items(table)
+    write_lists(split_items(items), tmp_path)
+    write_lists(two := split_items(items, shares=(1, 1)), tmp_path, overwrite=True)
+    write_lists(two, tmp_path)  # the same split again is no other
+    assert (tmp_path / "dev.txt").read_text() == ""
+
+
 def test_the_command_on_a_corpus(tmp_path, lexalign):
     for name in "abcd":
         (tmp_path / "in" / name).mkdir(parents=True)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -104,6 +106,14 @@ def test_the_command_aligns_a_transcript_with_markup(clips, tmp_path, lexalign, 
     assert lexalign("view", "a.wav", cwd=tmp_path).stdout == "a.html\n"
     page.goto((tmp_path / "a.html").as_uri())
     assert page.inner_text("#transcript").startswith(clips[1][1])
+
+
+def test_the_word_silence_is_shown_but_a_pause_is_not(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(16000), 8000)
+    words = [Interval("<eps>", 0, 1), Interval("silence", 1, 2)]
+    (tmp_path / "a.TextGrid").write_text(format_textgrid({"words": words}, 2))
+    [path], _ = write_pages(tmp_path / "a.wav", tmp_path, labels=tmp_path / "a.TextGrid")
+    assert re.findall(r'\["([^"]*)", [\d., ]+"word"\]', path.read_text()) == ["silence"]
 
 
 def test_labels_are_shown_as_they_are(clips, tmp_path, page):

@@ -1,5 +1,6 @@
 """Each input and output format through the real command, judged against one plain alignment of the same speech."""
 
+import csv
 import shutil
 
 import av
@@ -10,7 +11,6 @@ import soxr
 
 from align.corpus.transcripts.subtitles import parse_cues
 from align.labels.reading import find_labels, read_labels
-from align.labels.tables import read_table
 from align.labels.textgrids import format_textgrid
 
 RATE = 16_000
@@ -123,7 +123,7 @@ def test_order_overlap_and_channels_are_kept(aligned):
 
 
 def test_durations_add_up_to_the_clip(aligned):
-    rows = read_table(aligned / "short.dur")
+    rows = list(csv.DictReader((aligned / "short.dur").read_text().splitlines(), delimiter="\t"))
     assert sum(int(row["frames"]) for row in rows) == 13_824 // 256
     phones = read_labels(aligned / "short.TextGrid")["phones"]
     assert [row["phone"] for row in rows if row["phone"] != "sil"] == [phone.label for phone in phones]
@@ -133,7 +133,7 @@ def test_every_output_tells_the_same_story(aligned):
     tiers = read_labels(aligned / "plain.TextGrid")
     assert list(tiers) == ["words", "phones"]
     assert read_labels(aligned / "plain.json") == tiers
-    rows = [row for row in read_table(aligned / "plain.csv") if row["tier"] == "phones"]
+    rows = [row for row in csv.DictReader((aligned / "plain.csv").read_text().splitlines()) if row["tier"] == "phones"]
     assert [(row["label"], float(row["start"]), float(row["end"])) for row in rows] == tiers["phones"]
     for suffix in ("ctm", "wrd"):
         words = find_labels(aligned / f"plain.{suffix}")["plain"]["words"]

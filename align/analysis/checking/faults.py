@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from align.analysis.checking.inspecting import Labels, Speech
+from align.analysis.checking.inspecting import Speech
 from align.analysis.checking.sound import Sound
+from align.analysis.provenance import Provenance
 from align.forced.confidence import DOUBTFUL_BELOW
 from align.runs.report import FAILED, Row
 
@@ -28,7 +29,7 @@ _FEW = 20  # recordings, which say nothing of what is usual
 class Facts(NamedTuple):
     row: Row
     sound: Sound | None
-    labels: Labels
+    provenance: Provenance
     speech: Speech | None
 
 
@@ -54,8 +55,8 @@ def find_faults(facts: Facts, usual: Usual) -> dict[str, str]:
 
 
 def _faults(facts: Facts, usual: Usual) -> Iterator[tuple[str, str]]:
-    row, sound, labels, speech = facts
-    if labels.type == "b" and sound and not speech:  # a recording of the background, which needs no transcript
+    row, sound, provenance, speech = facts
+    if provenance.type == "b" and sound and not speech:  # a recording of the background, which needs no transcript
         return
     if row.status == FAILED:
         yield "failed", row.reason
@@ -79,15 +80,16 @@ def _faults(facts: Facts, usual: Usual) -> Iterator[tuple[str, str]]:
 
 def _transcript_faults(row: Row, sound: Sound, speech: Speech, usual: Usual) -> Iterator[tuple[str, str]]:
     cuts = []
-    for side, place in enumerate(("start", "end")):
-        missing, loud = speech.missing[2 * side], sound.edges[side] > _ABRUPT
+    at_start, in_between, at_end = speech.missing
+    for side, (place, missing) in enumerate([("start", at_start), ("end", at_end)]):
+        loud = sound.edges[side] > _ABRUPT
         if missing >= (1 if sound.edges[side] > 2 * _ABRUPT else 2):
             cuts.append(f"the transcript has {missing} more {'word' if missing == 1 else 'words'} at the {place}")
         elif loud and speech.margins[side] < _NO_MARGIN and not usual.trimmed[side]:
             cuts.append(f"the speech is loud at the very {place}")
     # In a recording that is cut, the words that are left fit, and they fill it.
     filled = speech.words and speech.fit >= _FITS and speech.untranscribed < _STRAY * speech.speaking
-    if (row.confidence or 0) < DOUBTFUL_BELOW and not (filled and speech.missing[1] < sum(speech.missing) / 2):
+    if (row.confidence or 0) < DOUBTFUL_BELOW and not (filled and in_between < at_start + at_end):
         yield "wrong text", "the transcript does not fit the audio"
     elif cuts:
         yield "cut off", ", and ".join(cuts)

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from align.alignment import Alignment
+from align.alignment import Alignment, Word
 from align.analysis.checking.sound import Meter, measure
-from align.audio.sphere import Header, sphere_header
+from align.analysis.provenance import read_provenance
 from align.corpus.recordings import Recording
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError
@@ -19,18 +19,8 @@ from phonesets.errors import LexalignError
 if TYPE_CHECKING:
     from align.forced.hearing import Clip
 
-_VMR_NAME = re.compile(r"([BGMF])(\d\d)\d([BCIPRTZ])\d{3}", re.IGNORECASE)
 _KEYWORD_PHONE = re.compile(r"(.+)_\d{2,}[A-Z]?")
 _NEAR_EDGE = (0.6, 1.0)  # seconds, in a short clip and in a longer one: stray words may be given the last sounds
-
-
-class Labels(NamedTuple):
-    """What a recording's name and header say about it."""
-
-    speaker: str = ""
-    sex: str = ""
-    microphone: str = ""
-    type: str = ""
 
 
 class Speech(NamedTuple):
@@ -59,69 +49,64 @@ class Inspector:
     def facts(self, recording: Recording, tiers: Mapping[str, Alignment]) -> dict[str, Any]:
         sound = self._meters[recording.audio].sound or measure(recording.audio)
         speech = _speech(recording, tiers, self._phones, sound.seconds)
-        return {"sound": sound, "labels": read_labels(recording.audio), "speech": speech}
+        return {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
 
 
 def sound_facts(audio: Path) -> dict[str, Any]:
     """For a recording that cannot be aligned. Why it cannot is known already."""
     with suppress(LexalignError):
-        return {"sound": measure(audio), "labels": read_labels(audio)}
+        return {"sound": measure(audio), "labels": read_provenance(audio)}
     return {}
-
-
-def read_labels(audio: Path) -> Labels:
-    """By the Video Mail Retrieval corpus's scheme of names, such as M513z024, and else by a SPHERE header."""
-    header: Header = {}
-    with suppress(LexalignError):
-        header = sphere_header(audio)
-
-    def field(*names: str) -> str:
-        return next((str(header[name]).strip() for name in names if name in header), "")
-
-    if match := _VMR_NAME.fullmatch(audio.stem) or _VMR_NAME.fullmatch(field("file_id")):
-        letter = match[1].upper()
-        return Labels(match[2], "m" if letter in "MB" else "f", "head" if letter in "MF" else "desk", match[3].lower())
-    sex = field("talker_gender", "speaker_sex", "speaker_gender")[:1].lower()
-    return Labels(field("talker_id", "speaker_id"), sex, field("microphone_used", "microphone"), field("speaking_mode"))
 
 
 def _speech(recording: Recording, tiers: Mapping[str, Alignment], phones: dict[str, int], seconds: float) -> Speech:
     words = [word for own in tiers.values() for word in own.words]
     spans = [word[1:3] for word in words]
-    strange = {key for own in tiers.values() for key in own.unknown}
-    keys = [word_key(word.label) for word in words] if strange else []
-    unknown = Counter(key for key in keys if key in strange or strange.intersection(re.split(r"[^\w']", key)))
-    counts = Counter(phones)
-    for label, count in Counter(phone.label for word in words for phone in word.phones).items():
-        counts[_plain(label)] += count
-    counts.pop("spn", None)
-
     spoken = sum(end - start for start, end in spans)
-    speakers: dict[str, list[float]] = {}
-    for tier, speaker in {own.tier: own.speaker for own in recording.utterances}.items():
-        own = tiers[tier].words
-        totals = speakers.setdefault(speaker, [0, 0])
-        totals[0] += sum(word.end - word.start for word in own) / spoken if spoken else 1 / len(tiers)
-        totals[1] += sum(bool(_KEYWORD_PHONE.fullmatch(word.phones[0].label)) for word in own)
-
     first, last = min((start for start, _ in spans), default=0), max((end for _, end in spans), default=seconds)
     times = [token.time for own in tiers.values() for token in own.unspoken]
     near = _NEAR_EDGE[seconds > 3]
     late = sum(time >= last - near for time in times)
     early = sum(time <= first + near and time < last - near for time in times)
     turns = sorted((own.start, own.end or seconds) for own in recording.utterances)
+    speaking, overlapped = overlap(spans) if len(tiers) > 1 else (round(spoken, 2), 0.0)
     return Speech(
-        len(words),
-        dict(unknown),
-        dict(counts),
-        speakers,
-        *(overlap(spans) if len(tiers) > 1 else (round(spoken, 2), 0.0)),
-        [len(turns), _overlapping(turns)],
-        round(sum(word.confidence * (word.end - word.start) for word in words) / (spoken or 1), 3),
-        [early, len(times) - early - late, late],
-        [round(first, 3), round(seconds - last, 3)],
-        round(sum(end - start for own in tiers.values() for start, end in own.untranscribed), 2),
+        words=len(words),
+        unknown=_unknown(words, {key for own in tiers.values() for key in own.unknown}),
+        phones=_phone_counts(words, phones),
+        speakers=_shares(recording, tiers, spoken),
+        speaking=speaking,
+        overlapped=overlapped,
+        turns=[len(turns), _overlapping(turns)],
+        fit=round(sum(word.confidence * (word.end - word.start) for word in words) / (spoken or 1), 3),
+        missing=[early, len(times) - early - late, late],
+        margins=[round(first, 3), round(seconds - last, 3)],
+        untranscribed=round(sum(end - start for own in tiers.values() for start, end in own.untranscribed), 2),
     )
+
+
+def _unknown(words: list[Word], strange: set[str]) -> dict[str, int]:
+    """Counts of the words that are strange, or have a strange part."""
+    keys = [word_key(word.label) for word in words] if strange else []
+    return dict(Counter(key for key in keys if key in strange or strange.intersection(re.split(r"[^\w']", key))))
+
+
+def _phone_counts(words: list[Word], zeros: dict[str, int]) -> dict[str, int]:
+    counts = Counter(zeros)
+    for label, count in Counter(phone.label for word in words for phone in word.phones).items():
+        counts[_plain(label)] += count
+    counts.pop("spn", None)
+    return dict(counts)
+
+
+def _shares(recording: Recording, tiers: Mapping[str, Alignment], spoken: float) -> dict[str, list[float]]:
+    speakers: dict[str, list[float]] = {}
+    for tier, speaker in {own.tier: own.speaker for own in recording.utterances}.items():
+        words = tiers[tier].words
+        totals = speakers.setdefault(speaker, [0, 0])
+        totals[0] += sum(word.end - word.start for word in words) / spoken if spoken else 1 / len(tiers)
+        totals[1] += sum(bool(_KEYWORD_PHONE.fullmatch(word.phones[0].label)) for word in words)
+    return speakers
 
 
 def overlap(spans: Iterable[tuple[float, float]]) -> tuple[float, float]:

@@ -5,15 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 
+from align.analysis.checking.results import CorpusCheck
 from align.analysis.rendering import render
-
-if TYPE_CHECKING:
-    from align.analysis.checking.corpus import CorpusCheck
 
 _MOST_ROWS, _SOUND_ROWS, _MOST_WORDS, _BARS = 1000, 10, 200, 30
 
@@ -24,7 +22,7 @@ class Chart(NamedTuple):
     ticks: list[str]  # spread evenly from one side to the other
 
 
-def check_page(check: "CorpusCheck", corpus: Path, out: Path) -> str:
+def check_page(check: CorpusCheck, corpus: Path, out: Path) -> str:
     flagged = int(check.totals["flagged"])
     shown = check.recordings[: min(flagged + _SOUND_ROWS, _MOST_ROWS)]
     heard = [(own.facts.sound, bool(own.faults)) for own in check.recordings if own.facts.sound]

@@ -55,6 +55,7 @@ class Meter:
             squares.append(np.vecdot(frames, frames))
             yield block
         means, powers = (np.hstack(parts).astype(float) / size for parts in (sums, squares))
+        # The power about the file's DC offset; a frame that only holds one value has none.
         offset = means.mean(axis=1, keepdims=True)
         powers = np.where(powers - means**2 > 1e-5 * means**2, powers - 2 * offset * means + offset**2, 0)
         self.sound = _summary(powers, np.array(extremes), info)
@@ -91,17 +92,16 @@ def _summary(powers: np.ndarray, extremes: np.ndarray, info: AudioInfo) -> Sound
     edges = [round(_decibels((own.mean() + _NOTHING) / level), 1) for own in (power[:_EDGE], power[-_EDGE:])]
     peaks = np.maximum.reduceat(power, np.arange(_OUTLINE) * len(power) // _OUTLINE)
     outline = np.rint(9 * np.sqrt(peaks / (peaks.max() + _NOTHING))).astype(int).tolist()
-    clipped, channels = _clipped(extremes[:, ~dead]), (np.flatnonzero(dead) + 1).tolist()
     return Sound(
-        info.duration,
-        info.rate,
-        info.channels,
-        round(_decibels(level), 1),
-        _snr(power),
-        clipped,
-        channels,
-        edges,
-        outline,
+        seconds=info.duration,
+        rate=info.rate,
+        channels=info.channels,
+        level=round(_decibels(level), 1),
+        snr=_snr(power),
+        clipped=_clipped(extremes[:, ~dead]),
+        dead=(np.flatnonzero(dead) + 1).tolist(),
+        edges=edges,
+        outline=outline,
     )
 
 

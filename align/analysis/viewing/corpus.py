@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from align.alignment import Alignment, Phone, Word
-from align.analysis.evaluation import match_names
+from align.analysis.names import match_names
 from align.analysis.viewing.page import alignment_page, check_length
 from align.audio.reading import audio_info
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
-from align.labels.htk_labels import SILENCES
+from align.labels.htk_labels import is_silence
 from align.labels.json_format import parse_json
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval, Tiers, split_tier_name
@@ -23,7 +23,14 @@ from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 
 AnyPath = str | PathLike[str]
-Found = tuple[dict[str, Alignment], bool] | LexalignError  # by speaker, and whether they have confidences
+
+
+class _Shown(NamedTuple):
+    speakers: dict[str, Alignment]
+    scored: bool  # whether their confidences mean anything
+
+
+Found = _Shown | LexalignError
 
 
 def write_pages(
@@ -46,7 +53,7 @@ def write_pages(
         try:
             if isinstance(own, LexalignError):
                 raise own
-            alignment_page(own[0], recording.audio, title=recording.file, scored=own[1]).save(path)
+            alignment_page(own.speakers, recording.audio, title=recording.file, scored=own.scored).save(path)
             pages.append(path)
         except LexalignError as error:
             failures.append(error)
@@ -58,11 +65,10 @@ def _aligned(recordings: Sequence[Recording], corpus: AnyPath, options: dict[str
         reasons = {row.file: row.reason for row in align_corpus(corpus, scratch, formats=["json"], **options).rows}
         for own in recordings:
             path = Path(scratch, f"{own.name}.json")
-            yield (
-                (parse_json(read_text(path)).tiers, True)
-                if path.exists()
-                else LexalignError(reasons[own.file], own.file)
-            )
+            if path.exists():
+                yield _Shown(parse_json(read_text(path)).tiers, scored=True)
+            else:
+                yield LexalignError(reasons[own.file], own.file)
 
 
 def _labelled(recordings: Sequence[Recording], source: Path) -> Iterator[Found]:
@@ -79,18 +85,17 @@ def _labelled(recordings: Sequence[Recording], source: Path) -> Iterator[Found]:
             yield _with_confidence(source if source.is_file() else source / f"{name}.json", labels[name])
 
 
-def _with_confidence(json: Path, tiers: Tiers) -> Found:
+def _with_confidence(json: Path, tiers: Tiers) -> _Shown:
     """Our JSON has confidences, but they say nothing of labels that have been corrected since."""
+    with suppress(LexalignError):
+        if json.suffix.lower() == ".json" and list(find_labels(json).values()) == [tiers]:
+            return _Shown(parse_json(read_text(json)).tiers, scored=True)
     by_speaker: dict[str, Tiers] = {}
     for name, intervals in tiers.items():
         speaker, kind = split_tier_name(name)
-        by_speaker.setdefault(speaker, {})[kind or "words"] = [own for own in intervals if own.label not in SILENCES]
-    with suppress(LexalignError):
-        if json.suffix.lower() == ".json" and list(find_labels(json).values()) == [tiers]:
-            return parse_json(read_text(json)).tiers, True
-    return {
-        speaker: _alignment(own.get("words", []), own.get("phones", [])) for speaker, own in by_speaker.items()
-    }, False
+        by_speaker.setdefault(speaker, {})[kind or "words"] = [own for own in intervals if not is_silence(own.label)]
+    speakers = {name: _alignment(own.get("words", []), own.get("phones", [])) for name, own in by_speaker.items()}
+    return _Shown(speakers, scored=False)
 
 
 def _alignment(words: list[Interval], phones: list[Interval]) -> Alignment:

@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from numpy.typing import ArrayLike
 
 from align.alignment import Alignment
 from align.analysis.rendering import render, shade
-from align.audio.reading import audio_info, from_array, read_blocks
+from align.audio.reading import Audio, audio_info, from_array, read_blocks
 from align.forced.confidence import DOUBTFUL_BELOW
 from align.labels.tiers import UNTRANSCRIBED_WORD
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import LexalignError
 from phonesets.files import write_text
 
 RATE = 16000
@@ -29,8 +28,6 @@ _PEAK = 160  # samples to a point of the outline
 _LOSSLESS_SECONDS = 600  # a longer recording keeps only...
 _BITS = 10  # ...this many bits below each piece's peak
 _NOTEBOOK_WORDS = 400
-
-Audio = str | PathLike[str] | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -50,8 +47,6 @@ def audio_blocks(
 ) -> Iterable[np.ndarray]:
     if isinstance(audio, str | PathLike):
         return read_blocks(audio, RATE, start=start, end=end)
-    if rate is None:
-        raise UsageError("an array of samples needs its rate, such as rate=16000")
     return [from_array(audio, rate, RATE)[round(start * RATE) : end and round(end * RATE)]]
 
 

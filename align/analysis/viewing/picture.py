@@ -8,7 +8,8 @@ import numpy as np
 from align.acoustics.features import emphasised, framed, spectra
 from align.alignment import Alignment
 from align.analysis.rendering import shade
-from align.analysis.viewing.page import RATE, Audio, audio_blocks
+from align.analysis.viewing.page import RATE, audio_blocks
+from align.audio.reading import Audio
 from align.labels.tiers import UNTRANSCRIBED_WORD
 from phonesets.errors import UsageError
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from align.corpus.recordings import Utterance
 from align.corpus.transcripts.listings import Entry
 from align.labels.nist import numbered_lines
-from align.labels.times import parse_span
+from align.labels.times import parse_span, parse_time
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
@@ -17,10 +18,19 @@ _UNPACKING = re.compile(
     r"\s+(?P<path>[^\s|;&$`<>-][^\s|;&$`<>]*)\s*\|"
 )
 
+Table = dict[str, tuple[int, str]]  # the line number and the rest of the line for each id
 
-def _table(path: Path) -> dict[str, tuple[int, str]]:
-    """The line number and the rest of the line for each id."""
-    table: dict[str, tuple[int, str]] = {}
+
+class _Segment(NamedTuple):
+    recording: str
+    start: float = 0.0
+    end: float | None = None
+    channel: int | None = None
+    problem: str = ""
+
+
+def _table(path: Path) -> Table:
+    table: Table = {}
     for number, line in numbered_lines(read_text(path)):
         key, *rest = line.split(None, 1)
         if table.setdefault(key, (number, "".join(rest)))[1] != "".join(rest):
@@ -35,37 +45,39 @@ def read_kaldi(folder: Path) -> Iterator[Entry]:
     segments = _table(folder / "segments") if (folder / "segments").exists() else None
     transcribed = set()
     for index, (key, (number, text)) in enumerate(texts.items()):
-        name, start, end, problem = key, 0.0, None, ""
-        if segments is not None and key in segments:
-            fields = segments[key][1].split()
-            name = fields[0] if fields else key
-            try:
-                if len(fields) not in (3, 4):
-                    raise ValueError("expected `utterance recording start end`")
-                to_the_end = bool(re.fullmatch(r"-1(\.0*)?", fields[2]))
-                start, end = parse_span(fields[1], fields[1 if to_the_end else 2])
-                end = None if to_the_end else end
-            except ValueError as error:
-                problem = f"segments:{segments[key][0]}: {error}"
-        elif segments is not None:
-            problem = f"text:{number}: {key} is not in segments"
+        segment = _Segment(key) if segments is None else _segment(key, number, segments)
+        name, speaker = segment.recording, speakers.get(key, (0, ""))[1]
         if name not in scripts:
-            if index or len(speakers.get(key, (0, ""))[1].split()) == 1 or re.search(r"\d", key):  # otherwise a title
-                yield Entry(name, 0, problem=problem or f"text:{number}: {name} is not in wav.scp", name=name)
+            is_title = index == 0 and len(speaker.split()) != 1 and not re.search(r"\d", key)
+            if not is_title:
+                yield Entry(name, 0, problem=segment.problem or f"text:{number}: {name} is not in wav.scp", name=name)
             continue
         transcribed.add(name)
         audio, channel, refusal = _audio(*scripts[name])
-        if segments is not None and not problem and len(fields) == 4 and fields[3].isdecimal():
-            channel = int(fields[3])
-        speaker = speakers.get(key, (0, ""))[1]
         if speaker == key:  # Kaldi's way of saying that the speaker is unknown
             speaker = name
-        utterance = Utterance(text, speaker, start, end, channel)
-        yield Entry(audio or name, 0, (utterance,), problem or refusal, name=name)
+        channel = channel if segment.channel is None else segment.channel
+        utterance = Utterance(text, speaker, segment.start, segment.end, channel)
+        yield Entry(audio or name, 0, (utterance,), segment.problem or refusal, name=name)
     for name, (number, script) in scripts.items():
         if name not in transcribed:
             problem = f"wav.scp:{number}: {name} has no transcript in text"
             yield Entry(_audio(number, script)[0] or name, 0, problem=problem, stray=number == 1, name=name)
+
+
+def _segment(key: str, text_line: int, segments: Table) -> _Segment:
+    if key not in segments:
+        return _Segment(key, problem=f"text:{text_line}: {key} is not in segments")
+    number, rest = segments[key]
+    fields = rest.split()
+    try:
+        if len(fields) not in (3, 4):
+            raise ValueError("expected `utterance recording start end`")
+        to_the_end = re.fullmatch(r"-1(\.0*)?", fields[2])
+        start, end = (parse_time(fields[1]), None) if to_the_end else parse_span(fields[1], fields[2])
+    except ValueError as error:
+        return _Segment(fields[0] if fields else key, problem=f"segments:{number}: {error}")
+    return _Segment(fields[0], start, end, int(fields[3]) if len(fields) == 4 and fields[3].isdecimal() else None)
 
 
 def _audio(number: int, script: str) -> tuple[str, int | None, str]:

@@ -29,19 +29,17 @@ Rows = list[tuple[int, list[str]]]
 
 
 def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
-    try:
-        separator, header_line, headings = _find_header(text)
-        if headings:
-            columns = _columns(headings)
-            body = "\n" * header_line + "".join(text.split("\n", header_line)[header_line:])
-            rows = [row for row in parse_rows(body, separator) if _plain(row[1]) != headings]
-        else:
-            separator = guess_separator(text)
-            rows = parse_rows(text, separator)
-            rows = [row for row in rows if len(row[1]) > 1 and any(row[1][1:])] if len(rows) > 1 else rows
-            columns = _guess_columns(rows, separator)
-    except LexalignError as error:
-        raise LexalignError(error.message, path, error.line) from None
+    separator, header_line, headings = _find_header(text)
+    if headings:
+        columns = _columns(headings)
+        body = "\n" * header_line + "".join(text.split("\n", header_line)[header_line:])  # rows keep their numbers
+        rows = [row for row in parse_rows(body, separator, path) if _plain(row[1]) != headings]
+    else:
+        separator = guess_separator(text)
+        rows = parse_rows(text, separator, path)
+        if len(rows) > 1:  # a lone cell is then a title
+            rows = [(number, cells) for number, cells in rows if any(cells[1:])]
+        columns = _guess_columns(rows, separator, path)
     width = len(headings) or max(columns.values()) + 1
     from_zero = any(cells[columns["channel"] :][:1] == ["0"] for _, cells in rows) if "channel" in columns else False
     units = {role: 1e-3 if headings and headings[at].endswith("ms") else 1.0 for role, at in columns.items()}
@@ -50,7 +48,7 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
         values = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
         may_be_title = not headings and number == rows[0][0] and not re.search(r"[\d/.]", cells[0])
         try:
-            if any(cells[width:]) and (headings or width == 2):
+            if any(cells[width:]) and (headings or width == 2):  # text that holds separators, with no quotes
                 lines = lines or text.split("\n")
                 *before, values["text"] = lines[number - 1].split(separator, width - 1)
                 if columns["text"] != width - 1 or [cell.strip(' "') for cell in before] != cells[: width - 1]:
@@ -104,7 +102,7 @@ def _columns(headings: list[str]) -> dict[str, int]:
     return columns
 
 
-def _guess_columns(rows: Rows, separator: str) -> dict[str, int]:
+def _guess_columns(rows: Rows, separator: str, path: Path) -> dict[str, int]:
     """Without a header: `audio, text`, LJSpeech's `id|text|text as spoken`, or a speaker before or after the text."""
     sample = [cells[: max(at for at, cell in enumerate(cells) if cell) + 1] for _, cells in rows[:1000]]
     widths = {len(cells) for cells in sample}
@@ -121,4 +119,4 @@ def _guess_columns(rows: Rows, separator: str) -> dict[str, int]:
             return {"audio": 0, "text": 2 if widths == {3} else 1}
         if second or third:
             return {"audio": 0, "text": 1 if second else 2, "speaker": 2 if second else 1}
-    raise LexalignError("cannot tell which columns hold the audio and the text; head them `path` and `text`", line=1)
+    raise LexalignError("cannot tell which columns hold the audio and the text; head them `path` and `text`", path, 1)
