@@ -1,7 +1,7 @@
 from .build.builder import build_lexicon as build_lexicon
 from .build.comparing import diff_lexicons as diff_lexicons
 from .build.comparing import text_coverage as text_coverage
-from .build.derive import derive as derive
+from .derivation.deriver import derive as derive
 from .entries import Lexicon as Lexicon
 from .entries import Pronunciation as Pronunciation
 from .entries import word_key as word_key

@@ -1,10 +1,17 @@
 """Pronunciations, and dictionaries of them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import phonesets
+
+DERIVED, GUESSED = "derived", "guessed"  # the `source` of a pronunciation that no dictionary has
+
+_PLAIN_LETTERS = str.maketrans(
+    {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "ð": "th", "þ": "th", "ı": "i", "đ": "d"}
+)
 
 
 class Pronunciation(NamedTuple):
@@ -17,8 +24,11 @@ class Pronunciation(NamedTuple):
     silence: tuple[float, ...] = ()  # MFA's three numbers for silence after and before the word
 
 
+Variants = tuple[Pronunciation, ...]  # of one word
+
+
 class Lexicon(NamedTuple):
-    words: Mapping[str, tuple[Pronunciation, ...]]  # by `word_key`
+    words: Mapping[str, Variants]  # by `word_key`
     phone_set: str | None = None  # None for symbols that belong to no known set
     problems: tuple[str, ...] = ()  # a message, with file and line, for each row that was left out
 
@@ -28,7 +38,13 @@ def word_key(spelling: str) -> str:
     return unicodedata.normalize("NFC", spelling.lower()).replace("’", "'")
 
 
-def distinct(variants: Iterable[Pronunciation], *, stress: bool = True) -> tuple[Pronunciation, ...]:
+def unaccented(word: str) -> str:
+    """Latin letters as English dictionaries have them. Other scripts keep their marks."""
+    letters = unicodedata.normalize("NFKD", word).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", re.sub("(?<=[ -~])[\u0300-\u036f]+", "", letters))
+
+
+def distinct(variants: Iterable[Pronunciation], *, stress: bool = True) -> Variants:
     """The first of each group of equal variants, with the group's best probability.
 
     Without `stress`, variants that differ only in stress are equal. Unknown stress never makes a difference.
@@ -45,11 +61,20 @@ def distinct(variants: Iterable[Pronunciation], *, stress: bool = True) -> tuple
     return tuple(kept)
 
 
+def without(variants: Iterable[Pronunciation], others: Variants, *, stress: bool = True) -> Variants:
+    """The variants that equal none of `others`, as `distinct` judges it."""
+    return tuple(
+        variant
+        for variant in variants
+        if not any(variant.phones == other.phones and (not stress or _same_stress(variant, other)) for other in others)
+    )
+
+
 def _same_stress(a: Pronunciation, b: Pronunciation) -> bool:
     return all(x == y or x is None or y is None for x, y in zip(a.stress, b.stress, strict=False))
 
 
-def rescaled(variants: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
+def rescaled(variants: Variants) -> Variants:
     """The variants with the likeliest at probability 1."""
     best = max([variant.probability for variant in variants], default=1)
     if best == 1:
@@ -57,7 +82,7 @@ def rescaled(variants: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
     return tuple(variant._replace(probability=variant.probability / best if best else 1.0) for variant in variants)
 
 
-def converted(variants: Iterable[Pronunciation], source: str, target: str) -> tuple[Pronunciation, ...]:
+def converted(variants: Iterable[Pronunciation], source: str, target: str) -> Variants:
     """One word's variants in another phone set. A linking r may add a variant, and a merge may remove one."""
     return distinct(
         Pronunciation(phones, stress, *variant[2:])

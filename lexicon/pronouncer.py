@@ -1,33 +1,25 @@
 """The one place that answers how a word is said."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lexicon import builtin
 from lexicon.accents.linking import with_linking_r
-from lexicon.entries import Lexicon, Pronunciation, converted, distinct
-from lexicon.optional import GUESSING, import_pynini
+from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants, converted, distinct, unaccented
+from lexicon.openfst import GUESSING, import_pynini
 from phonesets.errors import LexalignError
 
 if TYPE_CHECKING:
-    from lexicon.build.derive import Deriver
+    from lexicon.derivation.deriver import Deriver
     from lexicon.g2p import G2P
 
-DERIVED = "derived"
-GUESSED = "guessed"
-
-Variants = tuple[Pronunciation, ...]
 
 _JOINTS = re.compile("[-_]+")
 _INITIALS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
 _MOST_PARTS = 12
 _ARTICLES = ("a", "the")  # cited in their weak forms
-_PLAIN_LETTERS = str.maketrans(
-    {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "ð": "th", "þ": "th", "ı": "i", "đ": "d"}
-)
 
 
 class Pronouncer:
@@ -96,8 +88,8 @@ class Pronouncer:
     def _mapped(self, variants: Variants, source: str | None, target: str | None, *, native: bool) -> Variants:
         if source is None or target is None or source == target:
             return variants
-        if native and self.accent == "us":  # its `er` and `ow` are ARPAbet's sounds, not BEEP's
-            variants, source = converted(variants, source, "arpabet"), "arpabet"
+        if native and self.accent:
+            return builtin.in_phone_set(variants, self.accent, target)
         return converted(variants, source, target)
 
     def _stem(self, key: str) -> Variants:
@@ -105,23 +97,27 @@ class Pronouncer:
 
     @cached_property
     def _derive(self) -> "Deriver":
-        from lexicon.build.derive import Deriver  # its patterns are slow to compile, and most clips need none
+        from lexicon.derivation.deriver import Deriver  # its patterns are slow to compile, and most clips need none
 
         return Deriver(self._stem, self._own_set, self)
 
     def _invent(self, key: str) -> Variants:
         if derived := self._derive(key) if self.accent else ():
-            # A word may split into others by chance (`mari + vaux`). G2P is right more often, but misses other words.
-            stem, *rest = derived[0].source.split(" + ")
-            sure = not key.isalpha() or not rest or (len(rest) == 1 and len(rest[0]) < 4 and stem in self)
+            guesses = self._guess_if_possible(key) if self._may_be_chance(key, derived[0].source) else ()
             marked = (variant._replace(source=DERIVED) for variant in derived)
-            return distinct((*(() if sure else self._guess_if_possible(key)), *marked), stress=False)
+            return distinct((*guesses, *marked), stress=False)
         parts = [part for part in _JOINTS.split(key) if part]
         if 1 < len(parts) <= _MOST_PARTS:
             return self._linked(key, (joined([(self._stem(part) or self._invent(part))[0] for part in parts]),))
         if self.accent and _INITIALS.fullmatch(key):
             return distinct((joined([self._stem(letter)[0] for letter in key]), *self._guess_if_possible(key)))
         return self._guess(key.strip("-_") or key)
+
+    def _may_be_chance(self, key: str, derivation: str) -> bool:
+        """A word may split into others by chance (`mari + vaux`). G2P is right more often, but misses other words."""
+        stem, *rest = derivation.split(" + ")
+        has_one_ending = len(rest) == 1 and len(rest[0]) < 4 and stem in self
+        return key.isalpha() and bool(rest) and not has_one_ending
 
     def _guess_if_possible(self, key: str) -> Variants:
         try:
@@ -135,7 +131,7 @@ class Pronouncer:
         try:
             import_pynini(GUESSING)
             g2p = self._g2p or builtin.load_g2p(self.accent or "")
-            guesses = g2p.guess(key if self._g2p else _unaccented(key))
+            guesses = g2p.guess(key if self._g2p else unaccented(key).replace(".", ""))
         except LexalignError as error:
             raise _NoGuessError(error) from None
         return self._linked(key, self._mapped(guesses, g2p.phone_set, self._own_set, native=False))
@@ -146,12 +142,6 @@ class Pronouncer:
 
 class _NoGuessError(Exception):
     pass
-
-
-def _unaccented(key: str) -> str:
-    """Latin letters as the English models know them. Any other script is left whole, to be named in the message."""
-    plain = (unicodedata.normalize("NFKD", letter) for letter in key.translate(_PLAIN_LETTERS).replace(".", ""))
-    return "".join(re.sub("[\u0300-\u036f]", "", letter) if letter[0].isascii() else letter for letter in plain)
 
 
 def joined(parts: Sequence[Pronunciation]) -> Pronunciation:

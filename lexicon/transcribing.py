@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import phonesets
 from lexicon.entries import Pronunciation
-from lexicon.optional import GUESSING, import_pynini
+from lexicon.openfst import GUESSING, import_pynini
 from lexicon.pronouncer import Pronouncer, joined
 from lexicon.text.tokens import Kind, Token, Tokeniser
 from phonesets.errors import LexalignError

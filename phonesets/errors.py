@@ -26,6 +26,15 @@ class UsageError(LexalignError):
 
 
 @contextmanager
+def in_file(path: str | PathLike[str]) -> Iterator[None]:
+    """Blame `path` for any error that names no file of its own."""
+    try:
+        yield
+    except LexalignError as error:
+        raise (error if error.path else LexalignError(error.message, path)) from None
+
+
+@contextmanager
 def as_usage_error() -> Iterator[None]:
     """For input that spoils the whole call when it is bad, and not just one file."""
     try:

@@ -12,6 +12,7 @@ from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 
 NAMES = ("beep", "arpabet", "timit", "vmr", "ota", "ipa", "xsampa", "timit39")
+AMERICAN = ("arpabet", "timit", "timit39")  # the sets that can write no other accent
 # Labels for silence and noise, which every set carries through unchanged.
 NON_SPEECH = frozenset({"sil", "sp", "spn", "nsn", "SIL", "SP", "SPN", "NSN"})
 DELETED = "-"

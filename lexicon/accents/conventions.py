@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from lexicon.accents.correspondences import Choices
 from lexicon.builtin.store import split_stress
 from lexicon.entries import Pronunciation
-from lexicon.optional import import_pynini
+from lexicon.openfst import import_pynini, outputs
 
 pynini = import_pynini("accent transfer")
 Fst: TypeAlias = Any
@@ -35,10 +35,8 @@ def write(choices: Sequence[Choices], count: int) -> list[Pronunciation]:
                 lattice.add_arc(state, pynini.Arc(label, label, cost, following))
                 state, cost = following, 0
     written = pynini.compose(lattice, _rules()).project("output").rmepsilon()
-    paths, found = pynini.shortestpath(written, nshortest=count, unique=True).paths(), []
-    while not paths.done():
-        found.append((float(paths.weight()), [_SYMBOLS[label - 1] for label in paths.olabels() if label]))
-        paths.next()
+    best = outputs(pynini.shortestpath(written, nshortest=count, unique=True))
+    found = [(cost, [_SYMBOLS[label - 1] for label in labels]) for cost, labels in best]
     found.sort()
     return [split_stress(symbols)._replace(probability=exp(found[0][0] - cost)) for cost, symbols in found if symbols]
 

@@ -22,6 +22,8 @@ _RARE = 4  # a correspondence seen less often is a quirk of one word
 _UNLIKELY = 0.08
 _SHRINKAGE = 0.7
 _EDGE = "#" * 6
+# How many letters to the left and right of a phone's own are seen together.
+_WINDOWS = [(0, 0), (0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1), (0, 3), (2, 2), (3, 1), (1, 4), (4, 2)]
 
 
 class Spelled(NamedTuple):
@@ -101,21 +103,6 @@ def _cues(american: Spelled) -> Iterator[list[str]]:
         before = "".join(k for k in kinds[:i] if k != "C")[-1]
         after = "".join(k for k in kinds[i + 1 :] if k != "C")[:2]
         following = "V" if kinds[i + 1].isdigit() else kinds[i + 1]
-        windows = [
-            (0, 0),
-            (0, 1),
-            (1, 0),
-            (1, 1),
-            (0, 2),
-            (2, 0),
-            (1, 2),
-            (2, 1),
-            (0, 3),
-            (2, 2),
-            (3, 1),
-            (1, 4),
-            (4, 2),
-        ]
         facts = [
             (),
             (stress,),
@@ -142,6 +129,6 @@ def _cues(american: Spelled) -> Iterator[list[str]]:
             (after[0], stress, letter),
             (before, stress, after),
             (before, stress, letters[at : at + 3]),
-            *((letters[at - left : at + right + 1],) for left, right in windows),
+            *((letters[at - left : at + right + 1],) for left, right in _WINDOWS),
         ]
         yield [f"{number}{fact}" for number, fact in enumerate(facts)]

@@ -1,23 +1,23 @@
 """The steps of a build: merge the sources, correct by hand, derive, guess, rewrite, label."""
 
-from collections.abc import Container, Iterable
-from itertools import chain
+from collections.abc import Callable, Container, Iterable
 from os import PathLike
 from pathlib import Path
 
 import phonesets
-from lexicon.build.derive import Deriver, Variants
 from lexicon.build.guessing import Guesser
-from lexicon.build.hand import NO_HAND, read_hand
 from lexicon.build.hdman import read_script, run_script, script_case
+from lexicon.build.merging import Merger
 from lexicon.build.recipe import Recipe, Source, read_recipe
-from lexicon.build.reports import DERIVED, HAND, Build, Conflict
+from lexicon.build.reports import Build
 from lexicon.build.rewriting import CLASSES, EDGE, Rule, Words, rewrite
-from lexicon.entries import Lexicon, Pronunciation, word_key
-from lexicon.formats.reading import collector_paused, read_lexicon
+from lexicon.collector import collector_paused
+from lexicon.derivation.deriver import Deriver
+from lexicon.entries import DERIVED, Lexicon, Pronunciation, word_key
+from lexicon.formats.reading import read_lexicon
 from lexicon.keywords.labelling import Labeller, read_keywords
 from lexicon.pronouncer import Pronouncer
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, in_file
 from phonesets.files import read_text
 from phonesets.notation import read_label
 
@@ -25,85 +25,60 @@ from phonesets.notation import read_label
 def build_lexicon(recipe: Recipe | str | PathLike[str], data: str | PathLike[str] | None = None) -> Build:
     """Carry out a recipe. `data` is the folder of its sources, if they are not beside it."""
     recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe, data)
-    try:
-        with collector_paused():
-            return _build(recipe)
-    except LexalignError as error:
-        raise (error if error.path else LexalignError(error.message, recipe.path)) from None
+    with in_file(recipe.path), collector_paused():
+        return _build(recipe)
 
 
 def _build(recipe: Recipe) -> Build:
-    wanted = read_words(recipe.words) if recipe.words else None
+    wanted = _read_words(recipe.words) if recipe.words else None
     script = read_script(recipe.script) if recipe.script else []
-    phone_set, lexicons = recipe.phones, []
-    for source in recipe.sources:
-        lexicons.append(_read_source(source, phone_set))
-        phone_set = lexicons[0].phone_set
-        if lexicons[-1].phone_set != phone_set:
-            raise LexalignError(f"the phone set of {recipe.sources[0].name} can't be told; name it with 'phones'")
-    notes = [problem for lexicon in lexicons for problem in lexicon.problems]
-    hand = read_hand(recipe.hand, phone_set) if recipe.hand else NO_HAND
-    corrected = hand.words
-    conflicts: dict[str, list[Conflict]] = {}
-    merged: Words = {}
-    sources = [(s, lx.words, dict.fromkeys(lx.words)) for s, lx in zip(recipe.sources, lexicons, strict=True)]
+    lexicons, phone_set = _read_sources(recipe)
+    merger = Merger(recipe, lexicons, phone_set)
+    words, missing = _pronounce(merger.keys if wanted is None else wanted, merger, recipe, phone_set)
+    disputed = sorted(key for key in merger.conflicts if wanted is None or key in wanted)
+    conflicts = [conflict for key in disputed for conflict in merger.conflicts[key]]
+    words = run_script(_apply_rules(words, recipe.rules, phone_set, merger.typed), script, phone_set, merger.typed)
+    labelled = _label(words, merger, recipe, phone_set)
+    notes = (*(problem for lexicon in lexicons for problem in lexicon.problems), *merger.notes, *labelled.problems)
+    case = recipe.case or script_case(script) or ("upper" if recipe.format in ("beep", "cmudict", "htk") else "lower")
+    return Build(recipe._replace(case=case), labelled._replace(problems=notes), conflicts, missing)
 
-    def lookup(key: str) -> Variants:
-        if key not in merged:
-            offers = [(source, entries[key]) for source, entries, keys in sources if key in keys]
-            variants, clashes = _merge(key, offers)
-            if key in corrected:
-                by_hand = tuple(_credited(v, HAND, recipe.hand) for v in hand.apply(key, variants))
-                kept = {variant.phones for variant in by_hand}
-                if overruled := tuple(variant for variant in variants if variant.phones not in kept):
-                    clashes.append(Conflict(key, by_hand, overruled, "overruled by hand"))
-                elif key in hand.remove:
-                    notes.append(f"{hand.remove[key][0].source}: {key} has no such variant to remove")
-                variants = by_hand
-            merged[key] = variants
-            if clashes:
-                conflicts[key] = clashes
-        return merged[key]
 
-    known = dict.fromkeys(chain(*(keys for _, _, keys in sources), hand.replace, hand.add))
-    derive = Deriver(lookup, phone_set, known)
-    guess = Guesser(
-        recipe.g2p, phone_set, lambda: Lexicon({key: lookup(key) for key in known if lookup(key)}, phone_set)
-    )
-    words: Words = {}
-    missing = {}
-    for key in known if wanted is None else wanted:
+def _pronounce(
+    wanted: Iterable[str], merger: Merger, recipe: Recipe, phone_set: str | None
+) -> tuple[Words, dict[str, str]]:
+    """A list's words, derived or guessed where they must be, and why any has no pronunciation."""
+    derive = Deriver(merger, phone_set, merger.keys)
+    guess = Guesser(recipe.g2p, phone_set, merger.lexicon)
+    words, missing = {}, {}
+    for key in wanted:
         try:
-            variants = lookup(key)
-            if not variants and key not in corrected and wanted is not None:
-                derived = derive(key) if recipe.derive else ()
-                variants = tuple(v._replace(source=f"{DERIVED}:{v.source}") for v in derived) or guess(key)
-            if variants:
+            if variants := merger(key):
                 words[key] = variants
+            elif recipe.words and key not in merger.corrected:
+                derived = derive(key) if recipe.derive else ()
+                words[key] = tuple(v._replace(source=f"{DERIVED}:{v.source}") for v in derived) or guess(key)
         except LexalignError as error:
             missing[key] = error.message
-    clashing = [conflict for key in sorted(conflicts) if wanted is None or key in wanted for conflict in conflicts[key]]
+    return words, missing
 
-    protected = {*hand.replace, *hand.add}
-    words = run_script(_apply_rules(words, recipe.rules, phone_set, protected), script, phone_set, protected)
+
+def _label(words: Words, merger: Merger, recipe: Recipe, phone_set: str | None) -> Lexicon:
+    """The result. It is of no phone set if it has keyword labels, or others that its edits brought in."""
     if recipe.keywords:
-        labeller = Labeller(read_keywords(recipe.keywords), lambda key: words.get(key) or lookup(key), phone_set)
-        words = {key: tuple(_as_labels(v, labeller.spell(key, v)) for v in own) for key, own in words.items()}
-        phone_set = None
-    elif phone_set and (recipe.rules or script or any(source.rules or source.script for source in recipe.sources)):
+        labeller = Labeller(read_keywords(recipe.keywords), lambda key: words.get(key) or merger(key), phone_set)
+        return Lexicon(_as_labels(words, labeller.spell))
+    if phone_set and (recipe.rules or recipe.script or any(source.rules or source.script for source in recipe.sources)):
         used = {phone for variants in words.values() for variant in variants for phone in variant.phones}
         if new := sorted(phone for phone in used if phone not in phonesets.load(phone_set)):
-            notes.append(f"the edits add labels that {phone_set} lacks: {' '.join(new[:10])}{' ...' * (len(new) > 10)}")
-            words = {
-                key: tuple(_as_labels(v, phonesets.spell(v.phones, v.stress, phone_set)) for v in variants)
-                for key, variants in words.items()
-            }
-            phone_set = None
-    case = recipe.case or script_case(script) or ("upper" if recipe.format in ("beep", "cmudict", "htk") else "lower")
-    return Build(recipe._replace(case=case), Lexicon(words, phone_set, tuple(notes)), clashing, missing)
+            note = f"the edits add labels that {phone_set} lacks: {' '.join(new[:10])}{' ...' * (len(new) > 10)}"
+            return Lexicon(
+                _as_labels(words, lambda _, v: phonesets.spell(v.phones, v.stress, phone_set)), None, (note,)
+            )
+    return Lexicon(words, phone_set)
 
 
-def read_words(path: Path) -> dict[str, None]:
+def _read_words(path: Path) -> dict[str, None]:
     """The keys of a word list, in order. It has one word a line, or several; a column of counts is ignored."""
     keys: dict[str, None] = {}
     for line in read_text(path).split("\n"):
@@ -114,13 +89,19 @@ def read_words(path: Path) -> dict[str, None]:
     return keys
 
 
-def _as_labels(variant: Pronunciation, labels: tuple[str, ...]) -> Pronunciation:
-    return variant._replace(phones=labels, stress=())
+def _as_labels(words: Words, spell: Callable[[str, Pronunciation], tuple[str, ...]]) -> Words:
+    return {key: tuple(v._replace(phones=spell(key, v), stress=()) for v in own) for key, own in words.items()}
 
 
-def _credited(variant: Pronunciation, name: str, path: Path | None) -> Pronunciation:
-    file, _, line = variant.source.rpartition(":")
-    return variant._replace(source=f"{name}:{line}") if file == str(path) else variant
+def _read_sources(recipe: Recipe) -> tuple[list[Lexicon], str | None]:
+    """The sources, and the phone set that they are now in: the recipe's, or else the first one's."""
+    phone_set, lexicons = recipe.phones, []
+    for source in recipe.sources:
+        lexicons.append(_read_source(source, phone_set))
+        phone_set = lexicons[0].phone_set
+        if lexicons[-1].phone_set != phone_set:
+            raise LexalignError(f"the phone set of {recipe.sources[0].name} can't be told; name it with 'phones'")
+    return lexicons, phone_set
 
 
 def _read_source(source: Source, phone_set: str | None) -> Lexicon:
@@ -143,24 +124,6 @@ def _read_source(source: Source, phone_set: str | None) -> Lexicon:
     words = _apply_rules(dict(lexicon.words), source.rules, lexicon.phone_set)
     script = read_script(source.script) if source.script else []
     return lexicon._replace(words=run_script(words, script, lexicon.phone_set))
-
-
-def _merge(key: str, offers: list[tuple[Source, Variants]]) -> tuple[Variants, list[Conflict]]:
-    """One word's variants from the sources that have it, and where they disagree. Stress is no disagreement."""
-    if len(offers) < 2:
-        return offers[0][1] if offers else (), []
-    kept, conflicts = list(offers[0][1]), []
-    for source, variants in offers[1:]:
-        present, new = [variant.phones for variant in kept], []
-        for variant in variants:
-            if variant.phones not in present:
-                new.append(variant)
-            elif source.merge == "add" and variant.stress and not kept[i := present.index(variant.phones)].stress:
-                kept[i] = Pronunciation(variant.phones, variant.stress, *kept[i][2:])
-        if new:
-            conflicts.append(Conflict(key, tuple(kept), tuple(new), "added" if source.merge == "add" else "ignored"))
-            kept += new * (source.merge == "add")
-    return tuple(kept), conflicts
 
 
 def _apply_rules(words: Words, rules: Iterable[Rule], phone_set: str | None, protected: Container[str] = ()) -> Words:

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from lexicon.build.derive import Deriver
-from lexicon.entries import Lexicon, Pronunciation, converted, distinct
+from lexicon.derivation.deriver import Deriver
+from lexicon.entries import Lexicon, Variants, converted, without
 from lexicon.text.tokens import Kind, Tokeniser
 
 
@@ -13,7 +13,7 @@ class Difference(NamedTuple):
     agreeing: int  # shared words with at least one variant in common
     only_first: list[str]
     only_second: list[str]
-    changed: dict[str, tuple[tuple[Pronunciation, ...], tuple[Pronunciation, ...]]]  # the variants of only one side
+    changed: dict[str, tuple[Variants, Variants]]  # the variants of only one side
 
     @property
     def summary(self) -> str:
@@ -28,14 +28,11 @@ def diff_lexicons(first: Lexicon, second: Lexicon, *, stress: bool = True) -> Di
     """Compare pronunciations in the phones of `second`. Stress counts only where both variants have it."""
     changed, shared, agreeing = {}, 0, 0
 
-    def lacking(variants: tuple[Pronunciation, ...], others: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
-        return tuple(v for v in variants if all(len(distinct([v, other], stress=stress)) > 1 for other in others))
-
     for key in sorted(key for key in first.words if key in second.words):
         ours, theirs = first.words[key], second.words[key]
         if first.phone_set and second.phone_set and first.phone_set != second.phone_set:
             ours = converted(ours, first.phone_set, second.phone_set)
-        gone, new = lacking(ours, theirs), lacking(theirs, ours)
+        gone, new = without(ours, theirs, stress=stress), without(theirs, ours, stress=stress)
         shared += 1
         agreeing += len(gone) < len(ours)
         if gone or new:

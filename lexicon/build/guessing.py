@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import phonesets
 from lexicon import builtin
 from lexicon.accents.linking import with_linking_r
-from lexicon.build.reports import GUESSED
-from lexicon.entries import Lexicon, Pronunciation, converted
+from lexicon.entries import Lexicon, Variants, converted
 from phonesets.errors import LexalignError
+from phonesets.inventory import AMERICAN
 
 if TYPE_CHECKING:
     from lexicon.g2p import G2P
@@ -25,7 +25,7 @@ class Guesser:
 
     def __post_init__(self) -> None:
         if self.choice is True:
-            american = self.phone_set in ("arpabet", "timit", "timit39")
+            american = self.phone_set in AMERICAN
             self.choice = "train" if self.phone_set not in phonesets.NAMES else "us" if american else "gb"
 
     @cached_property
@@ -40,16 +40,14 @@ class Guesser:
         except LexalignError as error:
             return error
 
-    def __call__(self, key: str) -> tuple[Pronunciation, ...]:
+    def __call__(self, key: str) -> Variants:
         if not self.choice:
             raise LexalignError("in no source")
         if isinstance(model := self._model, LexalignError):
             raise LexalignError(str(model))
-        variants, source = model.guess(key), model.phone_set
-        if self.choice == "gb":
-            variants = with_linking_r(key, variants)
-        elif self.choice == "us" and source and source != self.phone_set:  # its `er` and `ow` are ARPAbet's sounds
-            variants, source = converted(variants, source, "arpabet"), "arpabet"
-        if source and self.phone_set and source != self.phone_set:
-            variants = converted(variants, source, self.phone_set)
-        return tuple(variant._replace(source=GUESSED) for variant in variants)
+        variants = with_linking_r(key, model.guess(key)) if self.choice == "gb" else model.guess(key)
+        if not self.phone_set or not model.phone_set or model.phone_set == self.phone_set:
+            return variants
+        if self.choice in builtin.ACCENTS:
+            return builtin.in_phone_set(variants, str(self.choice), self.phone_set)
+        return converted(variants, model.phone_set, self.phone_set)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lexicon.build.rewriting import Words
-from lexicon.entries import Pronunciation, distinct, rescaled, word_key
+from lexicon.entries import Variants, distinct, rescaled, without, word_key
 from lexicon.formats.reading import parse_lexicon
 from lexicon.formats.rows import read_beep_accents
 from phonesets.errors import LexalignError
@@ -24,12 +24,10 @@ class Hand(NamedTuple):
     def words(self) -> set[str]:
         return {*self.replace, *self.add, *self.remove, *self.delete}
 
-    def apply(self, key: str, variants: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
+    def apply(self, key: str, variants: Variants) -> Variants:
         """A word's variants after these entries. A removal that gives no stress removes any."""
         kept = self.replace.get(key) or (() if key in self.delete else variants)
-        unwanted = self.remove.get(key, ())
-        kept = tuple(variant for variant in kept if all(len(distinct([variant, other])) > 1 for other in unwanted))
-        return rescaled(distinct((*kept, *self.add.get(key, ()))))
+        return rescaled(distinct((*without(kept, self.remove.get(key, ())), *self.add.get(key, ()))))
 
 
 NO_HAND = Hand({}, {}, {}, set())

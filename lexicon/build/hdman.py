@@ -77,9 +77,9 @@ def _in_context(labels: tuple[str, ...], first: str | None, last: str | None, si
     result = list(labels)
     around = [first, *(re.sub(r"^.*-|\+.*$", "", labels[i]) for i in spoken), last]
     for i, left, right in zip(spoken, around, around[2:], strict=False):
-        result[i] = (
-            f"{left}-" * ("L" in sides and bool(left)) + labels[i] + f"+{right}" * ("R" in sides and bool(right))
-        )
+        before = f"{left}-" if left and "L" in sides else ""
+        after = f"+{right}" if right and "R" in sides else ""
+        result[i] = before + labels[i] + after
     return result
 
 

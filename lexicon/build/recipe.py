@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import phonesets
 from lexicon.build.rewriting import Rule, parse_rule
 from lexicon.formats.writing import IMPLIED_PHONES, check_format
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, in_file
 from phonesets.files import read_text
 
 _EDITS: dict[str, Any] = {"phones": str, "format": str, "rules": list, "script": str}
@@ -70,46 +70,51 @@ def _settings(table: Any, keys: dict[str, Any], folder: Path) -> dict[str, Any]:
             if key in _RECIPE_KEYS:
                 hint = "it belongs above the first [[source]]"
             raise LexalignError(f"unknown key '{key}': {hint}")
-        kind = keys[key]
-        if not (value in kind if isinstance(kind, tuple) else isinstance(value, kind)):
-            raise LexalignError(
-                f"'{key}' must be {' or '.join(kind) if isinstance(kind, tuple) else _TYPE_NAMES[kind]}"
-            )
-        if key in ("words", "hand", "keywords", "script") or (
-            key == "g2p" and value not in ("gb", "us", "train", True, False)
-        ):
-            value = folder / Path(value).expanduser()
-        elif key == "phones":
-            value = phonesets.load(folder / value if (folder / value).is_file() and "." in value else value).name
-        elif key == "rules":
-            value = tuple(parse_rule(str(rule)) for rule in value)
-        settings[key] = value
+        settings[key] = _setting(key, value, keys[key], folder)
     return settings
+
+
+def _setting(key: str, value: Any, kind: Any, folder: Path) -> Any:
+    """`kind` is the value's type, or a tuple of its choices."""
+    if isinstance(kind, tuple) and value not in kind:
+        raise LexalignError(f"'{key}' must be {' or '.join(kind)}")
+    if not isinstance(kind, tuple) and not isinstance(value, kind):
+        raise LexalignError(f"'{key}' must be {_TYPE_NAMES[kind]}")
+    is_model = key == "g2p" and value not in ("gb", "us", "train", True, False)
+    if is_model or key in ("words", "hand", "keywords", "script"):
+        return folder / Path(value).expanduser()
+    if key == "phones":
+        return phonesets.load(folder / value if (folder / value).is_file() and "." in value else value).name
+    return tuple(parse_rule(str(rule)) for rule in value) if key == "rules" else value
+
+
+def _sources(tables: list[Any], folder: Path, data: Path) -> tuple[Source, ...]:
+    sources: list[Source] = []
+    for number, table in enumerate(tables, 1):
+        source = _settings(table, _SOURCE_KEYS, folder)
+        if ("path" in source) == ("builtin" in source):
+            raise LexalignError(f"source {number} needs either 'path' or 'builtin'")
+        if "path" in source:
+            source["path"] = data / Path(source["path"]).expanduser()
+        name = source.pop("name", None) or (source["path"].name if "path" in source else source["builtin"])
+        name = name.replace(":", " ")  # a colon parts the name from the line number
+        if name in [earlier.name for earlier in sources] + ["hand", "derived", "guessed", "missing", "total"]:
+            name = f"{name} ({number})"
+        sources.append(Source(name, **source))
+    return tuple(sources)
 
 
 def read_recipe(path: str | PathLike[str], data: str | PathLike[str] | None = None) -> Recipe:
     """Paths in a recipe are relative to it, except that those of its sources are relative to `data` if given."""
     path = Path(path)
-    text = read_text(path)
     try:
-        settings = _settings(tomllib.loads(text), _RECIPE_KEYS, path.parent)
-        sources: list[Source] = []
-        for table in settings.pop("source", []):
-            source = _settings(table, _SOURCE_KEYS, path.parent)
-            if ("path" in source) == ("builtin" in source):
-                raise LexalignError(f"source {len(sources) + 1} needs either 'path' or 'builtin'")
-            if "path" in source:
-                source["path"] = Path(data or path.parent) / Path(source["path"]).expanduser()
-            name = source.pop("name", None) or (source["path"].name if "path" in source else source["builtin"])
-            name = name.replace(":", " ")  # a colon parts the name from the line number
-            if name in [earlier.name for earlier in sources] + ["hand", "derived", "guessed", "missing", "total"]:
-                name = f"{name} ({len(sources) + 1})"
-            sources.append(Source(name, **source))
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise LexalignError(f"not TOML: {error}", path) from None
+    with in_file(path):
+        settings = _settings(table, _RECIPE_KEYS, path.parent)
+        sources = _sources(settings.pop("source", []), path.parent, Path(data or path.parent))
         if not sources and "hand" not in settings and "words" not in settings:
             raise LexalignError("nothing to build: give a [[source]], 'hand' or 'words'")
         settings["format"] = check_format(settings.get("format", "tsv"))
-    except tomllib.TOMLDecodeError as error:
-        raise LexalignError(f"not TOML: {error}", path) from None
-    except LexalignError as error:
-        raise (error if error.path else LexalignError(error.message, path)) from None
-    return Recipe(path, tuple(sources), **{"phones": IMPLIED_PHONES.get(settings["format"]), **settings})
+    return Recipe(path, sources, **{"phones": IMPLIED_PHONES.get(settings["format"]), **settings})

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import phonesets
 from lexicon.build.recipe import Recipe
-from lexicon.entries import Lexicon, Pronunciation
+from lexicon.collector import collector_paused
+from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants
 from lexicon.formats.archives import refuse_to_overwrite
-from lexicon.formats.reading import collector_paused
 from lexicon.formats.rows import inert
 from lexicon.formats.writing import lines_of, write_lines
 from phonesets.files import write_text
 
-HAND, DERIVED, GUESSED = "hand", "derived", "guessed"
+HAND = "hand"
 REPORTS = ("sources", "conflicts", "coverage")
 
 
 class Conflict(NamedTuple):
     word: str
-    kept: tuple[Pronunciation, ...]
-    others: tuple[Pronunciation, ...]
+    kept: Variants
+    others: Variants
     outcome: str  # what became of the others: "ignored", "added" or "overruled by hand"
 
 

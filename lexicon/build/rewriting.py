@@ -1,24 +1,25 @@
 """Context rules over phones, compiled and run with pynini."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import phonesets
-from lexicon.entries import Pronunciation, distinct
-from lexicon.optional import import_pynini
+from lexicon.entries import Pronunciation, Variants, distinct
+from lexicon.openfst import import_pynini
 from phonesets.errors import LexalignError
 from phonesets.notation import read_label
 
-Words = dict[str, tuple[Pronunciation, ...]]
+Words = dict[str, Variants]
 Token = tuple[str, int | None]  # a phone and its stress
 Choices = tuple[str, ...]  # the labels, phones or classes that may fill one place
 
 EDGE = "#"
 _MOST_MATCHES = 20_000
+_BATCH = 200  # words
 _MANNERS = ("vowel", "glide", "liquid", "nasal", "fricative", "affricate", "stop")
 CLASSES: dict[str, Callable[[phonesets.Features], bool]] = {
     **{manner: (lambda found, manner=manner: found.manner == manner) for manner in _MANNERS},
@@ -49,16 +50,16 @@ def parse_rule(text: str) -> Rule:
     return Rule(choices[0], tuple(after), choices[1], choices[2], optional=match[2] == "~>")
 
 
-def tokens_of(variant: Pronunciation) -> list[Token]:
+def _tokens_of(variant: Pronunciation) -> list[Token]:
     return list(zip(variant.phones, variant.stress or (None,) * len(variant.phones), strict=True))
 
 
-def label_of(token: Token, phone_set: str | None) -> str:
+def _label_of(token: Token, phone_set: str | None) -> str:
     return phonesets.spell(token[:1], token[1:], phone_set)[0]
 
 
 def _matches(name: str, token: Token, rule: Rule, phone_set: str | None) -> bool:
-    if name == label_of(token, phone_set):
+    if name == _label_of(token, phone_set):
         return True
     if rule.literal or not phone_set:
         return False
@@ -76,11 +77,11 @@ def _replacement(matched: tuple[Token, ...], rule: Rule, phone_set: str | None) 
     for name in rule.after:
         label = read_label(name, phonesets.load(phone_set)) if phone_set else None
         token: Token = (label.phone, label.stress) if label else (name, None)
-        if rule.literal and label_of(token, phone_set) != name:
+        if rule.literal and _label_of(token, phone_set) != name:
             token = name, None
         elif label and label.syllabic and label.stress is None and levels:
             stressed = label.phone, levels.pop(0)
-            token = token if rule.literal and label_of(stressed, phone_set) != name else stressed
+            token = token if rule.literal and _label_of(stressed, phone_set) != name else stressed
         tokens.append(token)
     return tokens
 
@@ -98,62 +99,78 @@ def _within_reach(words: Words, rule: Rule, phone_set: str | None) -> Words:
     return {key: own for key, own in words.items() for variant in own if any(map(starts, variant.phones))}
 
 
+class _Code:
+    """Each token as one character, so that a whole batch of words, each between < and >, is one string."""
+
+    def __init__(self, tokens: Iterable[Token]) -> None:
+        self.letters = {token: chr(0x20000 + i) for i, token in enumerate(dict.fromkeys(tokens))}
+        self.tokens = {letter: token for token, letter in self.letters.items()}
+
+    def __call__(self, tokens: Iterable[Token]) -> str:
+        return "".join([self.letters[token] for token in tokens])
+
+
+def _compile(pynini: Any, rule: Rule, changes: dict[str, str], fillers: dict[Choices, str], letters: str) -> Any:
+    """The rule's transducer. `fillers` has the letters that may fill each place, and `letters` has them all."""
+
+    def context(places: tuple[Choices, ...], edge: str) -> Any:
+        if not (places or rule.before):  # so that nothing is added between words
+            return pynini.union(*letters, edge).optimize()
+        fst = pynini.accep("")
+        for choices in places:
+            fst += pynini.union(*fillers[choices], *(edge if EDGE in choices else ""))
+        return fst.optimize()
+
+    anything = pynini.union(*letters, "<", ">").closure().optimize()
+    change = pynini.string_map(changes.items())
+    return pynini.cdrewrite(change, context(rule.left, "<"), context(rule.right, ">"), anything).optimize()
+
+
+def _transduce(pynini: Any, transducer: Any, inputs: list[str]) -> dict[str, str]:
+    """What becomes of each input that changes."""
+    transducer.arcsort("ilabel")
+    outputs: list[str] = []
+    for start in range(0, len(inputs), _BATCH):
+        batch = pynini.accep(f"<{'><'.join(inputs[start : start + _BATCH])}>") @ transducer
+        outputs += next(batch.paths().ostrings())[1:-1].split("><")
+    return {old: new for old, new in zip(inputs, outputs, strict=True) if new != old}
+
+
 def rewrite(words: Words, rule: Rule, phone_set: str | None) -> Words:
     """The words that a rule changes, with their new variants. It applies from left to right."""
     pynini = import_pynini("rewriting phones")
     words = _within_reach(words, rule, phone_set)
-    alphabet = list({token: None for variants in words.values() for v in variants for token in tokens_of(v)})
-
-    def fillers(choices: Choices) -> list[Token]:
-        return [token for token in alphabet if any(_matches(name, token, rule, phone_set) for name in choices)]
-
-    places = [fillers(choices) for choices in rule.before]
-    contexts = {choices: fillers(choices) for choices in rule.left + rule.right}
-    if not all(places) or not all(tokens or EDGE in choices for choices, tokens in contexts.items()):
+    alphabet = list({token: None for variants in words.values() for v in variants for token in _tokens_of(v)})
+    fillers = {
+        choices: [token for token in alphabet if any(_matches(name, token, rule, phone_set) for name in choices)]
+        for choices in rule.before + rule.left + rule.right
+    }
+    places = [fillers[choices] for choices in rule.before]
+    if not all(places) or not all(tokens or EDGE in choices for choices, tokens in fillers.items()):
         return {}
     if prod(map(len, places)) > _MOST_MATCHES:
         raise LexalignError("a rule's FROM matches too many strings; move what it doesn't change to the context")
     pairs = {matched: _replacement(matched, rule, phone_set) for matched in product(*places)}
-    # Each token is one character, so that a whole batch of words, each between edges, is one string.
-    tokens = list(dict.fromkeys(alphabet + [token for result in pairs.values() for token in result]))
-    letters = {token: chr(0x20000 + i) for i, token in enumerate(tokens)}
-    decoded = {letter: token for token, letter in letters.items()}
-
-    def encode(sequence: list[Token] | tuple[Token, ...]) -> str:
-        return "".join([letters[token] for token in sequence])
-
-    def context(sequence: tuple[Choices, ...], edge: str) -> object:
-        fst = pynini.accep("")
-        for choices in sequence:
-            fst += pynini.union(*encode(contexts[choices]), *edge * (EDGE in choices))
-        return fst.optimize()
-
+    code = _Code(chain(alphabet, *pairs.values()))
+    texts = {key: [code(_tokens_of(variant)) for variant in variants] for key, variants in words.items()}
+    needed = re.compile("".join(f"[{code(place)}]" for place in places))
+    inputs = list({text: None for own in texts.values() for text in own if needed.search(text)})
+    changes = {code(old): code(new) for old, new in pairs.items()}
+    letters = {choices: code(tokens) for choices, tokens in fillers.items()}
     with pynini.default_token_type("utf8"):
-        change = pynini.string_map([(encode(old), encode(new)) for old, new in pairs.items()])
-        anything = pynini.union(*decoded, "<", ">").closure().optimize()
-        inside = [pynini.union(*decoded, edge).optimize() for edge in "<>"]  # so nothing is added between words
-        left = context(rule.left, "<") if rule.left or rule.before else inside[0]
-        right = context(rule.right, ">") if rule.right or rule.before else inside[1]
-        transducer = pynini.cdrewrite(change, left, right, anything).optimize().arcsort("ilabel")
-        needed = re.compile("".join(f"[{encode(place)}]" for place in places))
-        texts = {key: [encode(tokens_of(variant)) for variant in variants] for key, variants in words.items()}
-        inputs = list({text: None for own in texts.values() for text in own if needed.search(text)})
-        outputs: list[str] = []
-        for start in range(0, len(inputs), 200):
-            batch = pynini.accep(f"<{'><'.join(inputs[start : start + 200])}>") @ transducer
-            outputs += next(batch.paths().ostrings())[1:-1].split("><")
-    results = {old: new for old, new in zip(inputs, outputs, strict=True) if new != old}
+        results = _transduce(pynini, _compile(pynini, rule, changes, letters, "".join(code.tokens)), inputs)
 
     def rewritten(key: str, variant: Pronunciation, text: str) -> Pronunciation:
         if text not in results:
             return variant
         if not results[text]:
             raise LexalignError(f"a rule leaves '{key}' with no phones")
-        phones, stress = zip(*[decoded[letter] for letter in results[text]], strict=True)
+        phones, stress = zip(*[code.tokens[letter] for letter in results[text]], strict=True)
         return variant._replace(phones=phones, stress=stress if any(s is not None for s in stress) else ())
 
-    return {
-        key: distinct([*words[key] * rule.optional, *map(rewritten, [key] * len(own), words[key], own)])
-        for key, own in texts.items()
-        if any(text in results for text in own)
-    }
+    changed = {}
+    for key, own in texts.items():
+        if any(text in results for text in own):
+            new = [rewritten(key, variant, text) for variant, text in zip(words[key], own, strict=True)]
+            changed[key] = distinct([*words[key], *new] if rule.optional else new)
+    return changed

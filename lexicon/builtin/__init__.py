@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lexicon.builtin.store import SortedDictionary
-from lexicon.entries import Lexicon
+from lexicon.entries import Lexicon, Variants, converted
 from phonesets.errors import UsageError
 
 if TYPE_CHECKING:
@@ -34,3 +34,12 @@ def load_g2p(accent: str) -> "G2P":
     from lexicon.g2p import G2P
 
     return G2P.load(_path(accent, "g2p"))
+
+
+def in_phone_set(variants: Variants, accent: str, target: str) -> Variants:
+    """An accent's pronunciations in another set. The American `er` and `ow` are ARPAbet's sounds, not BEEP's."""
+    if target == PHONE_SET:
+        return variants
+    if accent == "us":
+        return converted(converted(variants, PHONE_SET, "arpabet"), "arpabet", target)
+    return converted(variants, PHONE_SET, target)

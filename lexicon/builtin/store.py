@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from lexicon.entries import Pronunciation
+from lexicon.entries import Pronunciation, Variants
 from phonesets.errors import LexalignError
 from phonesets.files import write_text
 
@@ -18,7 +18,7 @@ _HEADER = "lexalign sorted dictionary 1\n"
 _PAGE = 2048  # bytes
 
 
-class SortedDictionary(Mapping[str, tuple[Pronunciation, ...]]):
+class SortedDictionary(Mapping[str, Variants]):
     def __init__(self, path: Path, source: str) -> None:
         self._path = path
         self._source = source
@@ -49,7 +49,7 @@ class SortedDictionary(Mapping[str, tuple[Pronunciation, ...]]):
     def __contains__(self, key: object) -> bool:
         return self._entry(key) > 0
 
-    def __getitem__(self, key: str) -> tuple[Pronunciation, ...]:
+    def __getitem__(self, key: str) -> Variants:
         if not (start := self._entry(key)):
             raise KeyError(key)
         variants = self._text[start : self._text.find(b"\n", start)].decode().split("\t")

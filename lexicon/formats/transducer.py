@@ -6,7 +6,7 @@ from pathlib import Path
 
 import phonesets
 from lexicon.formats.rows import Extras, Row
-from lexicon.optional import import_pynini
+from lexicon.openfst import import_pynini
 from phonesets.errors import LexalignError
 
 MAGIC = b"\xd6\xfd\xb2\x7e"

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
+from lexicon.collector import collector_paused
 from lexicon.entries import Lexicon, Pronunciation, converted, word_key
 from lexicon.formats import htk, transducer
 from lexicon.formats.archives import write_packed
-from lexicon.formats.reading import collector_paused
 from lexicon.formats.rows import NUMBER, inert, write_beep_accents
 from phonesets.errors import UsageError
 from phonesets.inventory import NON_SPEECH

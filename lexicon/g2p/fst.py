@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lexicon.g2p.storage import Tables, unpack_costs
-from lexicon.optional import GUESSING, import_pynini
+from lexicon.openfst import GUESSING, import_pynini, outputs
 
 _MAGIC, _VERSION = 0x7EB2FDD6, 2  # of OpenFst's `const` format
 _EXPANDED, _INPUT_SORTED = 1, 1 << 28
@@ -69,8 +69,4 @@ def best_outputs(fst: Any, inputs: Sequence[int], count: int, beam: float) -> li
     word = pynini.accep("".join(f"[{label}]" for label in inputs))
     lattice = pywrapfst.compose(word, fst, connect=False).prune(weight=beam)
     best = pywrapfst.shortestpath(lattice.project("output").rmepsilon(), nshortest=count, unique=True, weight=beam)
-    paths, found = pynini.Fst.from_pywrapfst(best).paths(), []
-    while not paths.done():
-        found.append((float(paths.weight()), [label for label in paths.olabels() if label]))
-        paths.next()
-    return found
+    return outputs(pynini.Fst.from_pywrapfst(best))

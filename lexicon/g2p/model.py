@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lexicon.entries import Pronunciation, word_key
+from lexicon.entries import GUESSED, Pronunciation, Variants, word_key
 from lexicon.g2p import fst, ranker, storage
 from phonesets.errors import LexalignError, UsageError
 
@@ -50,7 +50,7 @@ class G2P:
     def phone_set(self) -> str | None:
         return self._parts.header.phone_set
 
-    def guess(self, word: str, count: int = 1) -> tuple[Pronunciation, ...]:
+    def guess(self, word: str, count: int = 1) -> Variants:
         """Up to `count` pronunciations, best first. Where there can be none, the error says why."""
         if not 1 <= count <= MOST_GUESSES:
             raise UsageError(f"the number of guesses must be from 1 to {MOST_GUESSES}, not {count}")
@@ -100,4 +100,4 @@ class G2P:
 
 def _pronunciation(said: storage.Run, probability: float) -> Pronunciation:
     phones, stress = zip(*said, strict=True)
-    return Pronunciation(phones, stress if any(s is not None for s in stress) else (), probability, "guessed")
+    return Pronunciation(phones, stress if any(s is not None for s in stress) else (), probability, GUESSED)

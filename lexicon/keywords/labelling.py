@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 import phonesets
-from lexicon.build.spelling import stems
+from lexicon.derivation.spelling import stems
 from lexicon.entries import Pronunciation, word_key
 from phonesets.errors import LexalignError
 from phonesets.files import read_text

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import NamedTuple
 
-from lexicon.entries import Lexicon
+from lexicon.entries import DERIVED, GUESSED, Lexicon
 from lexicon.formats.reading import read_lexicon
 from lexicon.keywords.labelling import Labeller, read_keywords
-from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
+from lexicon.pronouncer import Pronouncer
 
 
 class KeywordEntries(NamedTuple):

@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Container
 from typing import NamedTuple
 
+from lexicon.entries import unaccented
 from lexicon.text import numbers, tables
 from lexicon.text.quantities import MOST_READINGS, combine, read_quantity, unit_names
 from lexicon.text.splitting import lookup_key
 
 _ROMAN = r"(?=.)M{0,3}(C[MD]|D?C{0,3})(X[CL]|L?X{0,3})(I[XV]|V?I{0,3})"
 _PARTS = r"\d+(?:,\d{3})*(?:\.\d+)?(?:(?:st|nd|rd|th|'?s)\b)?|[^\W\d_]+(?:'[^\W\d_]+)*|."
-_LIGATURES = str.maketrans({"æ": "ae", "œ": "oe", "ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ʻ": "", "⁄": "/"})
 _JOINTS = {"/": ["", "slash", "per"], ".": ["dot", ""], "*": ["", "times"]}
 _NEED_STOP = tables.TITLES | tables.AFTER_NAMES | tables.BESIDE_NUMBERS
 _BEFORE_NUMERALS = tables.HEADINGS | tables.MONARCHS
@@ -141,7 +141,7 @@ def _beside_neighbours(key: str, context: Context) -> list[str]:
             return [f"the {said} of", f"{said} of", said][context.before.lower() == "the" :]
     if context.after.lower() in ("am", "pm", "a.m", "p.m") and re.fullmatch(r"\d\d?\.\d\d", key):
         return read_quantity(key.replace(".", ":"))
-    if after_number and not context.gap and (part := re.fullmatch(r"([1-9])/([0-9][0-9]?)", _unaccented(key))):
+    if after_number and not context.gap and (part := re.fullmatch(r"([1-9])/([0-9][0-9]?)", _simplified(key))):
         return combine(["and"], numbers.fractions(int(part[1]), int(part[2])))[:2]
     if after_number and context.gap in ("-", "–") and (readings := read_quantity(key)):
         return combine(["to", ""], readings)
@@ -170,9 +170,10 @@ def _roman(word: str, context: Context) -> list[str]:
     return []
 
 
-def _unaccented(word: str) -> str:
+def _simplified(word: str) -> str:
+    """Without accents, or any other script's marks, which would otherwise part a word as punctuation does."""
     spaced = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word)  # 1½ is not 11/2
-    letters = unicodedata.normalize("NFKD", spaced).translate(_LIGATURES)
+    letters = unaccented(spaced).replace("ʻ", "").replace("⁄", "/")
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
@@ -184,9 +185,9 @@ def _read_word(word: str, capitals: bool, known: Container[str]) -> list[str]:
     if not key.isascii() and key not in known:
         if readings := read_quantity(key):  # before ² becomes 2
             return readings
-        simple = _unaccented(key)
+        simple = _simplified(key)
         if simple in known or not simple.replace("'", "").isalpha():
-            key, word = simple, _unaccented(word)
+            key, word = simple, _simplified(word)
         else:
             return [key]
     if key.replace("'", "").isalpha():

@@ -123,6 +123,17 @@ def _mixed_fraction(whole: str, top: str, bottom: str) -> list[str]:
     return combine(numbers.cardinals(int(whole)), ["and"], numbers.fractions(int(top), int(bottom)))
 
 
+def _fraction_of_unit(whole: str | None, top: str, bottom: str, unit: str) -> list[str]:
+    if unit not in UNITS or not 0 < int(top) < int(bottom):
+        return []
+    if whole:
+        return combine(_mixed_fraction(whole, top, bottom), unit_names(unit, "2"))
+    name = UNITS[unit][0]
+    one = f"an {name}" if name.startswith(("i", "o", "hour")) else f"a {name}"
+    half = [f"half {one}"] if bottom == "2" else []
+    return half + combine(numbers.fractions(int(top), int(bottom)), [f"of {one}", name])
+
+
 def _range(sign: str, first: str, last: str, suffix: str) -> list[str]:
     def read(bound: str) -> list[str]:
         return numbers.amounts(bound) if bound.isdigit() and len(bound) != 4 else read_quantity(bound)
@@ -162,6 +173,7 @@ def _forms() -> list[tuple[re.Pattern[str], Callable[..., list[str]]]]:
         r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)": lambda a, _, b, year: _date(year, (a, b), (b, a)),
         r"(\d{1,3})/(\d{1,4})(?:ths?)?": _fraction,
         r"(\d{1,4})[- ](\d)/(\d\d?)": _mixed_fraction,
+        r"(?:(\d{1,4})[- ])?(\d)/(\d\d?)([^\d].*)": _fraction_of_unit,
         r"""(\d)['′](\d\d?)["″]?""": lambda feet, inches: combine(
             [numbers.name(int(feet))], ["foot", "feet", ""], [numbers.name(int(inches))], ["", "inches"]
         ),

@@ -78,3 +78,13 @@ def test_the_networks_slopes_equal_finite_differences():
             (slope * step).sum(), rel=0.01
         )
         weights -= step
+
+
+def test_readings_that_share_their_letters_cost_what_each_costs_alone():
+    random = np.random.default_rng(0)
+    network = ranker.Ranker(*(random.normal(0, 0.1, shape) for shape in ranker._shapes(4)))
+    letters, runs = random.integers(1, 9, (1, 9)), np.tile(random.integers(1, 5, 9), (4, 1))
+    runs[[1, 2, 3], [0, 4, 8]] = runs[0, [0, 4, 8]] % 4 + 1
+    alone = [ranker.costs(network, ranker.Readings(letters, row, row == 2))[0] for row in runs[:, None]]
+    assert len(set(alone)) == 4
+    assert ranker.costs(network, ranker.Readings(letters, runs, runs == 2)) == pytest.approx(alone)

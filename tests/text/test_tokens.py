@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lexicon.text.tokens import Kind, tokenise
+from lexicon.text.tokens import Kind, Tokeniser, tokenise
 
 # Like CMUdict, it has letter names, abbreviations and spoken punctuation.
 KNOWN = {
@@ -65,6 +65,10 @@ def test_labels(text, expected):
         ("0.5", "zero point five", ["point five", "naught point five"]),
         ("3/4", "three quarters", ["three fourths"]),
         ("1½", "one and a half", []),
+        ("3½%", "three and a half percent", []),
+        ("1½lb", "one and a half pounds", []),
+        ("3/4in", "three quarters of an inch", []),
+        ("½lb", "half a pound", ["a half pound"]),
         ("24/7", "twenty four seven", []),
         ("5-10", "five to ten", ["five ten"]),
         ("1914–18", "nineteen fourteen to eighteen", []),
@@ -246,3 +250,15 @@ def test_any_text_maps_back_to_its_source(text, english, phones):
 @pytest.mark.parametrize("unit", ["9", "a-", "1,", "(", "[", "{", "a.", "-", "1a", "I"])
 def test_huge_tokens(unit):
     assert len(tokenise("x" + unit * 5000 + "x", KNOWN)) >= 1
+
+
+def test_what_a_tokeniser_remembers_does_not_depend_on_earlier_transcripts():
+    texts = ["IT WAS US", "it was the US and so", "Dr. Lee came", "Smith Dr. was", "no 5 in.", "IT WAS US"]
+    tokeniser = Tokeniser(KNOWN)
+    found = [tokeniser(text) for text in texts]
+    assert found == [tokenise(text, KNOWN) for text in texts]
+    assert found[0][2].readings == (("us",),) and ("u.", "s.") in found[1][3].readings
+
+
+def test_the_marks_of_another_script_do_not_part_a_word():
+    assert readings("за\u0301мок") == ["за\u0301мок"]

@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from itertools import islice, product
 
 import phonesets
-from lexicon.build.fragments import fragment
-from lexicon.build.spelling import respellings, stems
-from lexicon.entries import Pronunciation, distinct
+from lexicon.derivation.fragments import fragment
+from lexicon.derivation.spelling import respellings, stems
+from lexicon.entries import Pronunciation, Variants, distinct
+from phonesets.inventory import AMERICAN
 
 Lookup = Callable[[str], Sequence[Pronunciation] | None]
-Variants = tuple[Pronunciation, ...]
 
 _MOST_VARIANTS = 4
 _LONGEST_WORD = 60
@@ -31,8 +31,21 @@ def derive(word: str, lookup: Lookup, phone_set: str | None, words: Iterable[str
     return Deriver(lookup, phone_set, words)(word)
 
 
+def _suffix_sounds(suffix: str, last: str, features: phonesets.Features, rhotic: bool) -> str:
+    """A suffix in IPA, after a stem whose `last` sound has these features."""
+    return {
+        "s": "ɪ z" if last in _SIBILANTS else "z" if features.voiced else "s",
+        "ed": "ɪ d" if last in ("t", "d") else "d" if features.voiced else "t",
+        "ing": "ɪ ŋ",
+        "er": "ɚ" if rhotic else "ə ʳ",
+        "est": "ə s t" if rhotic else "ɪ s t",
+        "ly": "i" if last == "l" else "l i",
+        "'ll": "l" if features.syllabic else "l̩",
+    }["s" if suffix == "'s" else suffix]
+
+
 @cache
-def _ending(sounds: str, phone_set: str) -> tuple[Pronunciation, ...]:
+def _ending(sounds: str, phone_set: str) -> Variants:
     """A suffix's unstressed IPA in the set's phones. It has two variants if it ends in a linking r."""
     phones = sounds.split()
     stress = [0 if phonesets.load("ipa").describe(phone).syllabic else None for phone in phones]
@@ -41,6 +54,8 @@ def _ending(sounds: str, phone_set: str) -> tuple[Pronunciation, ...]:
 
 @dataclass
 class Deriver:
+    """`derive` for many words of one dictionary."""
+
     lookup: Lookup
     phone_set: str | None
     words: Iterable[str] = ()
@@ -60,7 +75,7 @@ class Deriver:
         for probe in ("part", "hard", "short", "start", "north", "large"):
             if variants := self._known(probe):
                 return any(self._sound(phone) in ("ɹ", "r") for phone in variants[0].phones)
-        return self.phone_set in ("arpabet", "timit", "timit39")
+        return self.phone_set in AMERICAN
 
     def _known(self, word: str) -> Variants:
         return tuple(self.lookup(word) or ())
@@ -97,18 +112,9 @@ class Deriver:
             return [variant]
         last, features = self._sound(variant.phones[-1]), inventory.describe(variant.phones[-1])
         syllables = sum(inventory.describe(phone).syllabic for phone in variant.phones)
-        weak = (
-            syllables > 1 and last in ("i", "iː", "ɪ") and stem.endswith(("y", "ie")) and not any(variant.stress[-1:])
-        )
-        sounds = {
-            "s": "ɪ z" if last in _SIBILANTS else "z" if features.voiced else "s",
-            "ed": "ɪ d" if last in ("t", "d") else "d" if features.voiced else "t",
-            "ing": "ɪ ŋ",
-            "er": "ɚ" if self.rhotic else "ə ʳ",
-            "est": "ə s t" if self.rhotic else "ɪ s t",
-            "ly": "i" if last == "l" else "l i",
-            "'ll": "l" if features.syllabic else "l̩",
-        }["s" if suffix == "'s" else suffix]
+        ends_as_city = last in ("i", "iː", "ɪ") and stem.endswith(("y", "ie"))
+        weak = ends_as_city and syllables > 1 and not any(variant.stress[-1:])
+        sounds = _suffix_sounds(suffix, last, features, self.rhotic)
         if suffix == "ly" and weak:  # HAPPILY
             variant, sounds = _shortened(variant), "ə l i" if self.rhotic else "ɪ l i"
         elif suffix == "ly" and stem.endswith("le") and [*map(self._sound, variant.phones[-2:])] == ["ə", "l"]:

@@ -1,9 +1,10 @@
 """How English words are spelled from other words."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache
+
+from lexicon.entries import unaccented
 
 # The end of a word, what its stem has in place of that, and the suffix. Likelier stems come first.
 _ENDINGS = [
@@ -75,10 +76,8 @@ def stems(word: str) -> Iterator[tuple[str, str]]:
 
 def respellings(word: str) -> Iterator[str]:
     """The word as it might be spelled across the Atlantic, or without its accents."""
-    if not word.isascii():
-        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
-        if (plain := plain.replace("æ", "ae").replace("œ", "oe")) != word:
-            yield plain
+    if not word.isascii() and (plain := unaccented(word)) != word:
+        yield plain
     if _RESPELT.search(word):
         others = [other for pattern, new in _RESPELLINGS if (other := pattern.sub(new, word)) != word]
         yield from others

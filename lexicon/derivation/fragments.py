@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import nsmallest
 
 import phonesets
-from lexicon.entries import Pronunciation, distinct
+from lexicon.entries import Pronunciation, Variants, distinct
 
 # The letters that may start the spelling of a consonant, by the consonant's first IPA letter.
 _LETTERS = {
@@ -34,9 +34,9 @@ def _letter_of_each_phone(word: str, phones: Sequence[str], phone_set: str | Non
     return row[-1][1]
 
 
-def fragment_of(
+def _fragment_of(
     letters: str, word: str, variants: Iterable[Pronunciation], phone_set: str | None, *, ending: bool = False
-) -> tuple[Pronunciation, ...]:
+) -> Variants:
     """The phones that `letters` spell at the start of `word` or, if it doesn't start so or `ending`, at its end."""
     ending = word.endswith(letters) and (ending or not word.startswith(letters))
     pieces = []
@@ -52,7 +52,7 @@ def fragment_of(
 
 def fragment(
     word: str, lookup: Callable[[str], Sequence[Pronunciation] | None], phone_set: str | None, words: Iterable[str]
-) -> tuple[Pronunciation, ...]:
+) -> Variants:
     """`retr-` or `-tion`, as most of the shortest `words` that start or end so have it. A close second is kept too."""
     letters, ending = word.strip("-"), word.startswith("-")
     fits = str.endswith if ending else str.startswith
@@ -62,7 +62,7 @@ def fragment(
     pieces = [
         piece
         for whole in wholes
-        for piece in fragment_of(letters, whole, (lookup(whole) or ())[:1], phone_set, ending=ending)
+        for piece in _fragment_of(letters, whole, (lookup(whole) or ())[:1], phone_set, ending=ending)
     ]
     votes = Counter(piece.phones for piece in pieces).most_common(2)
     chosen = [phones for phones, count in votes if 2 * count >= votes[0][1]]

@@ -1,0 +1,1 @@
+"""English words made from other words: endings, compounds, respellings and fragments."""
