@@ -1,10 +1,11 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike
 
 import phonesets
+from align.acoustics.features import filterbank
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
@@ -13,7 +14,7 @@ from align.forced import accents
 from align.forced.assembly import Passage, assemble, joined
 from align.forced.decoding import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Audio, Clip, hear, hear_bank, hear_stretches, in_batches
+from align.forced.hearing import Audio, Clip, batch_seconds, hear, hear_bank, hear_stretches, in_batches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
 from align.forced.vocabulary import Script, Vocabulary
@@ -23,13 +24,12 @@ from align.runtime import ahead, keep_compiled_code
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
-MAX_TEXT = 20_000_000  # characters
-_SHORT_SECONDS, _SHORT_TOKENS = 40.0, 250  # up to this, a clip is searched whole
-_BATCH_SECONDS = 600.0
+_SHORT_SECONDS, _SHORT_TEXT = 40.0, 1500  # up to these, a clip is searched whole
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]
 Attempts = dict[str, Passage]  # one clip, by accent
+Searched = dict[Clip, Attempts | LexalignError]
 
 
 class Aligner:
@@ -77,63 +77,67 @@ class Aligner:
 
         With `many_voices`, a clip that is clearly in another accent gets that one.
         """
-        results: Results = {}
-        names, probed = list(self.vocabularies), dict[Clip, Attempts]()
-
-        def probe(batch: list[Clip]) -> Iterator[accents.Fits]:
-            probed.update(attempted := self._attempt(batch, names, results))
-            return map(_fits, attempted.values())
-
-        short = (clip for clip in probes if clip.seconds <= _SHORT_SECONDS)
-        leaning = accents.probed(map(probe, in_batches(short, accents.PROBE_SECONDS)), names)
-        tried = names if many_voices else [accents.favourite(leaning)]
-        rest = [clip for clip in clips if clip not in probed and clip not in results]
-        batches = (self._attempt(batch, tried, results) for batch in in_batches(rest, _BATCH_SECONDS))
-        for attempted in chain([{clip: probed[clip] for clip in clips if clip in probed}], batches):
-            for clip, attempts in attempted.items():
-                passage = attempts[accents.favourite(leaning, _fits(attempts) if many_voices else None)]
-                results[clip] = self._finish(clip, [passage])
+        results: Results = {clip: self._align_long(clip) for clip in clips if not _is_short(clip)}
+        leaning, probed = self._probe(filter(_is_short, probes))
+        tried = list(leaning) if many_voices else [accents.favourite(leaning)]
+        rest = in_batches((clip for clip in clips if clip not in results and clip not in probed), batch_seconds())
+        searched = (self._search(batch, tried) for batch in rest)
+        for batch in chain([{clip: probed[clip] for clip in clips if clip in probed}], searched):
+            for clip, attempts in batch.items():
+                if isinstance(attempts, LexalignError):
+                    results[clip] = attempts
+                else:
+                    accent = accents.favourite(leaning, _fits(attempts) if many_voices else None)
+                    results[clip] = self._finish(clip, [attempts[accent]])
         return {clip: results[clip] for clip in clips}
 
-    def _attempt(self, clips: Sequence[Clip], names: Sequence[str], results: Results) -> dict[Clip, Attempts]:
-        """Search the short clips together, in each named accent. Long ones, and any that fail, go to `results`."""
-        samples, scripts = {}, dict[tuple[Clip, str], Script]()
+    def _probe(self, clips: Iterable[Clip]) -> tuple[accents.Fits, Searched]:
+        """The speaker's leaning, and the searches that showed it, so that they need not be repeated."""
+        probed: Searched = {}
+
+        def fits(batch: list[Clip]) -> list[accents.Fits]:
+            probed.update(self._search(batch, list(self.vocabularies)))
+            return [_fits(attempts) for clip in batch if isinstance(attempts := probed[clip], dict)]
+
+        return accents.probed(map(fits, in_batches(clips, accents.PROBE_SECONDS)), list(self.vocabularies)), probed
+
+    def _search(self, clips: Sequence[Clip], names: Sequence[str]) -> Searched:
+        """Take short clips through all the steps up to the search, in each named accent."""
+        features, searched = self.model.features, Searched()
+        banks, scripts = {}, dict[tuple[Clip, str], Script]()
         for clip in clips:
             try:
                 tokens = self._tokens(clip.text)
-                if clip.stored or clip.seconds > _SHORT_SECONDS or len(tokens) > _SHORT_TOKENS:
-                    results[clip] = self._finish(clip, ahead(self._through_windows(clip, tokens)))
-                else:
-                    own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
-                    samples[clip] = clip.whole(self.model.features.rate)
-                    scripts |= own
+                own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
+                banks[clip] = filterbank(clip.whole(features.rate), features)
+                scripts |= own
             except LexalignError as error:
-                results[clip] = error
-        heard = dict(zip(samples, hear(samples.values(), self.model.features, self.scorer), strict=True))
+                searched[clip] = error
+        heard = dict(zip(banks, hear(list(banks.values()), self.scorer), strict=True))
         found = decode([heard[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
         attempts: dict[Clip, Attempts] = {clip: {} for clip in heard}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
             assert decoded, "garbage and skips leave a way through any audio"
             attempts[clip][name] = Passage(heard[clip], script.tokens, decoded, clip.start, name)
-        return attempts
+        return searched | attempts
+
+    def _align_long(self, clip: Clip) -> Alignment | LexalignError:
+        """The same steps, a window at a time."""
+        features, start = self.model.features, clip.start
+        try:
+            tokens = self._tokens(clip.text)
+            if clip.stored:
+                bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
+                stretches = hear_bank(bank, self.scorer)
+            else:
+                stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
+            scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
+            return self._finish(clip, ahead(Windows(stretches, scripts, self.phones, features).passages(start)))
+        except LexalignError as error:
+            return error
 
     def _tokens(self, text: str) -> list[Token]:
-        if len(text) > MAX_TEXT:
-            raise LexalignError(f"the transcript has {len(text):,} characters; the limit is {MAX_TEXT:,}")
-        tokens = next(iter(self.vocabularies.values())).tokens(text, as_phones=self._phonetic)
-        if not tokens:
-            raise LexalignError("the transcript has no words")
-        return tokens
-
-    def _through_windows(self, clip: Clip, tokens: list[Token]) -> Iterator[Passage]:
-        features, start = self.model.features, clip.start
-        if clip.stored:
-            bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
-            stretches = hear_bank(bank, self.scorer)
-        else:
-            stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
-        scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
-        return Windows(stretches, scripts, self.phones, features).passages(start)
+        return next(iter(self.vocabularies.values())).transcript(text, as_phones=self._phonetic)
 
     def _finish(self, clip: Clip, passages: Iterable[Passage]) -> Alignment:
         parts = []
@@ -143,6 +147,10 @@ class Aligner:
                 times[-1] = left
             parts.append(assemble(passage, times, self.phones, states=self._states))
         return joined(parts, clip.end, clip.text)
+
+
+def _is_short(clip: Clip) -> bool:
+    return not clip.stored and clip.seconds <= _SHORT_SECONDS and len(clip.text) <= _SHORT_TEXT
 
 
 def _fits(attempts: Attempts) -> accents.Fits:

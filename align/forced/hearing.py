@@ -1,6 +1,6 @@
 """Audio to be aligned, and the same audio once it is scored."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -17,6 +17,7 @@ from align.audio.reading import audio_info, from_array, read_blocks
 from align.corpus.recordings import Utterance
 from align.htk.parameters import holds_parameters
 from align.htk.stored import source_info
+from align.kernels import on_cpu
 from align.search.graph import Floats
 from phonesets.errors import LexalignError, UsageError
 
@@ -65,6 +66,11 @@ class Clip:
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
+def batch_seconds() -> float:
+    """How much audio to score and search at once: what stays in a CPU's cache, or what fills a GPU."""
+    return 120.0 if on_cpu() else 600.0
+
+
 def in_batches(
     items: Iterable[Item], seconds: float, length: Callable[[Item], float] = attrgetter("seconds")
 ) -> Iterator[list[Item]]:
@@ -89,8 +95,7 @@ class Heard(NamedTuple):
         return Heard(*(values[first:last] for values in self))
 
 
-def hear(recordings: Iterable[Floats], features: Features, scorer: Scorer) -> list[Heard]:
-    banks = [filterbank(samples, features) for samples in recordings]
+def hear(banks: Sequence[Floats], scorer: Scorer) -> list[Heard]:
     return [Heard(bank, *own) for bank, own in zip(banks, scorer(banks), strict=True)] if banks else []
 
 
@@ -101,10 +106,10 @@ def hear_stretches(blocks: Iterable[Floats], features: Features, scorer: Scorer)
         waiting = np.concatenate([waiting, block]) if len(waiting) else block
         # Half a stretch is held back, so that the last one is never too short to normalise.
         while len(waiting) >= (lead + _STRETCH + _STRETCH // 2) * hop:
-            [heard] = hear([waiting[: (lead + _STRETCH + _OVERLAP) * hop]], features, scorer)
+            [heard] = hear([filterbank(waiting[: (lead + _STRETCH + _OVERLAP) * hop], features)], scorer)
             yield heard.part(lead, lead + _STRETCH)
             waiting, lead = waiting[(lead + _STRETCH - _OVERLAP) * hop :], _OVERLAP
-    yield hear([waiting], features, scorer)[0].part(lead, None)
+    yield hear([filterbank(waiting, features)], scorer)[0].part(lead, None)
 
 
 def hear_bank(bank: Floats, scorer: Scorer) -> Iterator[Heard]:
@@ -112,4 +117,4 @@ def hear_bank(bank: Floats, scorer: Scorer) -> Iterator[Heard]:
     for at in range(0, len(bank), _STRETCH):
         lead = min(at, _OVERLAP)
         own = bank[at - lead : at + _STRETCH + _OVERLAP]
-        yield Heard(own, *scorer([own])[0]).part(lead, lead + _STRETCH)
+        yield hear([own], scorer)[0].part(lead, lead + _STRETCH)

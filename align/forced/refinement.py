@@ -42,13 +42,13 @@ USUAL_OFFSETS = {
 _REACH = 4  # frames looked at on each side
 _GRID = np.arange(-14, 15) / 5  # the places tried, in frames
 _SPREAD = 1.8  # frames: how far the search is trusted
-_SHARPNESS = 3
 _SMOOTHING = 0.6  # frames
 _CROSSING = 2  # frames on each side whose scores count
 _SOFTNESS = 4.0
 _TWINS_PULL = 0.9  # between a phone and itself
 _LONGEST_PULL = 0.04  # seconds, so that a drawn-out vowel does not drag its neighbour along
 _HALFWAY_PULL = 0.65
+_ALONG = np.linspace(0, 1, 8)  # the places looked at, from one phone's middle to the next's
 _FURTHEST_MIDDLE = 8.0  # frames
 _LONGEST_CLOSURE = 0.1  # seconds: a shorter pause before a stop is part of it
 _SHORTEST = 0.005  # seconds
@@ -146,7 +146,7 @@ def _phone_class(phone: str, phone_set: str | None) -> int:
 
 def _crossings(scores: Floats, frames: Ints, columns: Ints) -> Times:
     """In frames from each inner edge: where the phone on its left gives way. `columns` is [phone, state]."""
-    near = np.clip(frames + np.arange(-_CROSSING, _CROSSING)[:, None], 0, len(scores) - 1) * scores.shape[1]
+    near = _within(frames + np.arange(-_CROSSING, _CROSSING)[:, None], len(scores) - 1) * scores.shape[1]
     left, right = (scores.take(near + own.T[:, None]).max(axis=0) for own in (columns[:-1], columns[1:]))
     return np.tanh((left - right).astype(float) / (2 * _SOFTNESS)).sum(axis=0) / 2
 
@@ -158,8 +158,9 @@ def _steepest(bank: Floats, frames: Ints, expected: Times, closing: NDArray[np.b
     # A closure is a fall in energy, though the burst after it may be near enough to look like a rise.
     change[closing] = near[closing, _REACH - 2 : -1].min(axis=1) - near[closing, :_REACH].max(axis=1)
     slopes = np.einsum("btc,bc->bt", near, change) @ _slope_weights()
-    weights = (np.maximum(slopes, 1e-6) * np.exp(-0.5 * ((_GRID - expected[:, None]) / _SPREAD) ** 2)) ** _SHARPNESS
-    return (weights * _GRID).sum(axis=1) / weights.sum(axis=1)
+    weights = np.maximum(slopes, 1e-6) * np.exp(-0.5 / _SPREAD**2 * (_GRID - expected[:, None]) ** 2)
+    weights *= weights * weights  # so that the highest peak counts most
+    return weights @ _GRID / weights.sum(axis=1)
 
 
 def _halfway(bank: Floats, edges: Times, wanted: NDArray[np.bool_]) -> Times:
@@ -167,12 +168,12 @@ def _halfway(bank: Floats, edges: Times, wanted: NDArray[np.bool_]) -> Times:
     middles, inner = (edges[:-1] + edges[1:]) / 2, edges[1:-1][wanted]
     first = np.maximum(middles[:-1][wanted], inner - _FURTHEST_MIDDLE)
     span = np.minimum(middles[1:][wanted], inner + _FURTHEST_MIDDLE) - first
-    frames, part = np.divmod(first[:, None] + span[:, None] * np.linspace(0, 1, 8) - 0.5, 1)
+    frames, part = np.divmod(first[:, None] + span[:, None] * _ALONG - 0.5, 1)
     early, late = (bank.take(frames.astype(int) + lag, axis=0, mode="clip") for lag in (0, 1))
     path = early + (late - early) * part[:, :, None].astype(np.float32)
     progress = np.einsum("btc,bc->bt", path, path[:, -1] - path[:, 0])
-    progress = np.clip((progress - progress[:, :1]) / (progress[:, -1:] - progress[:, :1] + 1e-6), 0, 1)
-    return first + span * (1 - (progress.sum(axis=1) - 0.5) / 7)
+    progress = _within((progress - progress[:, :1]) / (progress[:, -1:] - progress[:, :1] + 1e-6), 1)
+    return first + span * (1 - (progress.sum(axis=1) - 0.5) / (len(_ALONG) - 1))
 
 
 @cache
@@ -183,8 +184,13 @@ def _slope_weights() -> Times:
     return np.diff(np.eye(2 * _REACH), axis=0).T @ bumps
 
 
+def _within(values: np.ndarray, most: float) -> np.ndarray:
+    """Between 0 and `most`. On so few values, `np.clip` spends far longer on its arguments."""
+    return np.minimum(np.maximum(values, 0), most)
+
+
 def _in_order(times: Times) -> Times:
     """The nearest times, with the same ends, that leave every phone some length."""
     room = np.arange(len(times)) * min(_SHORTEST, times[-1] / len(times))
-    slack = np.clip(times - room, 0, times[-1] - room[-1])
+    slack = _within(times - room, times[-1] - room[-1])
     return room + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2

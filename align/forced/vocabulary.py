@@ -12,6 +12,7 @@ from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
 from lexicon.text.tokens import Kind, Token, Tokeniser
 from phonesets.errors import LexalignError
 
+MAX_TEXT = 20_000_000  # characters
 _CAUTION = 0.02  # noise hides a weak sound as well as a speaker can, so dropping one needs evidence
 
 
@@ -56,6 +57,14 @@ class Vocabulary:
 
     def tokens(self, text: str, *, as_phones: bool = False) -> list[Token]:
         return [token for token in self._tokenise(text, phones=as_phones) if token.kind is not Kind.PAUSE]
+
+    def transcript(self, text: str, *, as_phones: bool = False) -> list[Token]:
+        """The tokens of a text that must have some."""
+        if len(text) > MAX_TEXT:
+            raise LexalignError(f"the transcript has {len(text):,} characters; the limit is {MAX_TEXT:,}")
+        if not (tokens := self.tokens(text, as_phones=as_phones)):
+            raise LexalignError("the transcript has no words")
+        return tokens
 
     def script(self, tokens: list[Token]) -> Script:
         return Script(tokens, [self._readings.get((t.kind, t.readings)) or self._read(t) for t in tokens])

@@ -6,6 +6,7 @@ gives no path if the best ever ran out of room, and none that skips: a skip out 
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -124,6 +125,7 @@ def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
     return walked, jnp.where(lost | skips, NEVER, ends.max())
 
 
+@jax.jit  # so that it is traced only once
 def _band(track: _Track, place: Array, length: Array) -> Packed:
     """The part of the graph from the state and junction at `place`, without the arcs that come from outside it."""
     state, junction = place[0], place[1]

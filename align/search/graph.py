@@ -86,7 +86,7 @@ class Topology:
         sizes = self.size[phones]
         firsts = np.cumsum(sizes, dtype=np.int32) - sizes
 
-        phone_source, phone_enter = firsts - 1, self.leave[np.roll(phones, 1)]
+        phone_source, phone_enter = firsts - 1, self.leave[phones[np.arange(len(phones)) - 1]]
         phone_source[first_phone], phone_enter[first_phone] = np.invert(origins), weights
         owner = np.repeat(np.arange(len(phones), dtype=np.int32), sizes)
         rows = (self.first[phones] - firsts)[owner] + np.arange(len(owner))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from align.acoustics.features import filterbank
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
-from align.forced.hearing import Audio, Clip, hear, hear_stretches, in_batches
+from align.forced.hearing import Audio, Clip, batch_seconds, hear, hear_stretches, in_batches
 from align.runtime import ahead, keep_compiled_code
 from align.search.graph import Floats, Ints
 from align.search.viterbi import Route, best_paths
@@ -16,7 +17,6 @@ from phonesets.errors import LexalignError
 
 _WINDOW = 4000  # frames that are searched at once...
 _UNSETTLED = 400  # ...of which the last are searched again with what follows
-_BATCH_SECONDS = 600.0
 
 
 class Span(NamedTuple):
@@ -53,18 +53,18 @@ class Listener:
         scorer = self._scorer = self._scorer or Scorer(self.model)
         features = self.model.features
         results: dict[Clip, list[Span] | LexalignError] = {}
-        for batch in in_batches(clips, _BATCH_SECONDS):
+        for batch in in_batches(clips, batch_seconds()):
             short: dict[Clip, Floats] = {}
             for clip in batch:
                 try:
                     if clip.end <= _WINDOW * features.step:
-                        short[clip] = clip.whole(features.rate)
+                        short[clip] = filterbank(clip.whole(features.rate), features)
                     else:
                         stretches = ahead(hear_stretches(clip.blocks(features.rate), features, scorer))
                         results[clip] = list(self.follow((heard.scores for heard in stretches), clip.end))
                 except LexalignError as error:
                     results[clip] = error
-            scores = [heard.scores for heard in hear(short.values(), features, scorer)]
+            scores = [heard.scores for heard in hear(list(short.values()), scorer)]
             routes = best_paths(scores, [self.loop.graph] * len(scores))
             for clip, own, route in zip(short, scores, routes, strict=True):
                 results[clip] = list(self._spans(route, own, 0, clip.end)) if route else _no_way()
