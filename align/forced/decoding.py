@@ -13,6 +13,8 @@ from align.search.band import band_path
 from align.search.graph import NEVER, Floats, Ints
 from align.search.viterbi import Route, best_paths
 
+_SLIP = 30  # frames of garbage, such as a breath, that cost too little to have misled the band
+
 
 class Decoded(NamedTuple):
     """A run of phones, silences among them, that covers the frames."""
@@ -47,17 +49,21 @@ def decode(
     """None where the audio is too short for any reading of its script."""
     graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
 
-    # Garbage is where a band that has lost its place shows it. A GPU does better with every state of many graphs.
+    # A band that has lost its place shows it by garbage. A GPU does better with every state of many graphs at once.
     banded = on_cpu() and costs.garbage < -NEVER
     found = [
         _phones_along(band_path(own, built.graph), built, phones) if banded else None
         for own, built in zip(scores, graphs, strict=True)
     ]
-    doubtful = [at for at, decoded in enumerate(found) if not decoded or decoded.stray(phones).any()]
+    doubtful = [at for at, decoded in enumerate(found) if not decoded or _stray_frames(decoded, phones) > _SLIP]
     paths = best_paths([scores[at] for at in doubtful], [graphs[at].graph for at in doubtful])
     for at, path in zip(doubtful, paths, strict=True):
         found[at] = _phones_along(path, graphs[at], phones)
     return found
+
+
+def _stray_frames(decoded: Decoded, phones: Phones) -> int:
+    return int(np.diff(decoded.edges) @ decoded.stray(phones))
 
 
 def _phones_along(path: Route | None, built: ScriptGraph, phones: Phones) -> Decoded | None:
