@@ -1,5 +1,8 @@
+import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -53,3 +56,36 @@ def clips(example):
 
     paths = sorted(example.rglob("*.wav"))
     return [(soundfile.read(path, dtype="float32")[0], path.with_suffix(".lab").read_text().strip()) for path in paths]
+
+
+@pytest.fixture
+def failing_cluster(tmp_path_factory):
+    """The address of a real Dask scheduler with two workers. The first to begin a third task is killed there."""
+    distributed = pytest.importorskip("distributed")
+    folder = tmp_path_factory.mktemp("cluster")
+
+    class Killer(distributed.WorkerPlugin):
+        begun = 0
+
+        def transition(self, key, start, finish, **details):
+            self.begun += finish == "executing"
+            if self.begun == 3:
+                with suppress(FileExistsError):  # the other worker got there first
+                    (folder / "killed").touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+    dask, card = [sys.executable, "-m", "dask"], folder / "scheduler.json"
+    common = ["--scheduler-file", card, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = subprocess.Popen([*dask, "scheduler", "--port", "0", *common])
+    workers = [subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common]) for _ in range(2)]
+    try:
+        with distributed.Client(scheduler_file=str(card), timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            client.register_plugin(Killer())
+            address = client.scheduler.address
+        yield address
+        assert {worker.poll() for worker in workers} == {-signal.SIGKILL, None}
+    finally:
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()

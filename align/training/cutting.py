@@ -53,7 +53,7 @@ def cut(task: Task) -> list[Piece]:
 
 def _faithful_runs(decoded: Decoded, phones: Phones) -> Iterator[tuple[int, int, range]]:
     """The first and last frame, and the tokens, between places where speech is added or words are left out."""
-    stray = (decoded.phone == phones.garbage) & (decoded.token < 0)
+    stray = decoded.stray(phones)
     skipped = np.diff(np.maximum.accumulate(decoded.token), prepend=-1) > 1
     for run in np.split(np.arange(len(stray)), np.flatnonzero(stray | skipped)):
         run = run[~stray[run]]

@@ -18,7 +18,7 @@ from lexicon.entries import Lexicon
 from lexicon.formats import read_lexicon
 from lexicon.keywords import Labeller, strip_label
 from lexicon.pronouncer import Pronouncer
-from lexicon.text.tokens import Kind, tokenise
+from lexicon.text.tokens import Kind, Tokeniser
 from phonesets.errors import LexalignError, UsageError
 
 MAX_STATES = 20_000
@@ -52,7 +52,8 @@ def of_dictionaries(sources: Sequence[LexiconSource], texts: Iterable[str], sour
 
 def of_transcripts(texts: Iterable[str], kind: Kind, source: Model | None) -> Inventory:
     """The words of the transcripts as units of their own, or the phones that they are written in."""
-    tokens = (token for text in texts for token in tokenise(text, (), english=False, phones=kind is Kind.PHONES))
+    tokenise = Tokeniser((), english=False)
+    tokens = (token for text in texts for token in tokenise(text, phones=kind is Kind.PHONES))
     units = {unit for token in tokens if token.kind is kind for unit in token.readings[0]}
     name = phonesets.identify(units, prefer=source.phone_set if source else None) if kind is Kind.PHONES else None
     if name:
@@ -69,7 +70,7 @@ def flat_model(inventory: Inventory, features: Features, states: int) -> Model:
     hmms = {phone: left_to_right(at, [_STAY] * size) for (phone, size), at in zip(sizes.items(), firsts, strict=False)}
     shape = total, 1, features.width
     ones = np.ones(shape, np.float32)
-    return Model(features, hmms, Gaussians(ones[:, :, 0], 0 * ones, ones), inventory[1])
+    return Model(features, hmms, Gaussians(ones[:, :, 0], np.zeros_like(ones), ones), inventory[1])
 
 
 def features_at(rate: int) -> Features:
@@ -146,8 +147,9 @@ def _english(name: str) -> list[str]:
 
 def _lacks_many(lexicons: Sequence[Lexicon], texts: Iterable[str]) -> bool:
     known, english = Pronouncer(None, lexicons), builtin.load("us").words
+    tokenise = Tokeniser(known, english=False)
     try:
-        tokens = [token for text in islice(texts, 500) for token in tokenise(text[:5000], known, english=False)]
+        tokens = [token for text in islice(texts, 500) for token in tokenise(text[:5000])]
     except LexalignError:  # reported with its own recording
         return False
     keys = [key for token in tokens if token.kind is Kind.WORD for key in token.readings[0]]

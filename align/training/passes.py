@@ -48,7 +48,8 @@ def gather(task: Task) -> Statistics:
     moves = np.zeros((len(model.hmms) + 1, max(3, *(len(hmm.columns) for hmm in model.hmms.values())), 2))
     none = np.zeros(0, np.int32)
     totals, parts, start = np.zeros(2), [Shares(none, none, np.zeros(0, np.float32))], 0
-    for piece, found in zip(task.pieces, (_even if task.method == EVEN else _searched)(task, banks), strict=True):
+    align = _even if task.method == EVEN else _searched
+    for piece, found in zip(task.pieces, align(task, banks), strict=True):
         if found:
             weight = task.label_weight if piece.labelled else 1.0
             parts.append(Shares(found.shares.frames + start, found.shares.columns, found.shares.weights * weight))
@@ -69,16 +70,6 @@ def frame_columns(task: Task) -> list[Ints]:
     ]
 
 
-def fits(task: Task) -> list[list[float] | None]:
-    """For each piece, its best path's score in the first two accents."""
-    keep_compiled_code()
-    phones = Phones.of(task.model)
-    scores = [own.relative for own in Scorer(task.model)([task.store.bank(piece) for piece in task.pieces])]
-    scripts = [task.store.script(piece._replace(accent=accent)) for accent in (0, 1) for piece in task.pieces]
-    paths = best_paths(scores * 2, [script_graph(script, phones, task.costs).graph for script in scripts])
-    return [[a.score, b.score] if a and b else None for a, b in zip(paths, paths[len(scores) :], strict=False)]
-
-
 def _searched(task: Task, banks: Sequence[Floats]) -> Iterator[_Found | None]:
     keep_compiled_code()
     phones, scored = Phones.of(task.model), Scorer(task.model)(banks)
@@ -87,17 +78,20 @@ def _searched(task: Task, banks: Sequence[Floats]) -> Iterator[_Found | None]:
     bases = [float(own.best.sum(dtype=float)) for own in scored]
     if task.method == BAUM_WELCH:
         for counts, places, base in zip(expected_counts(scores, graphs), all_places, bases, strict=True):
-            if counts:
-                frames, columns = np.nonzero(counts.occupancy > _LEAST_SHARE)
-                shares = Shares(frames, columns, counts.occupancy[frames, columns])
-                moves = np.column_stack([counts.stays, counts.entries])
-            yield counts and _Found(shares, places.phone, places.state, moves, counts.score + base)
+            if not counts:
+                yield None
+                continue
+            frames, columns = np.nonzero(counts.occupancy > _LEAST_SHARE)
+            shares = Shares(frames, columns, counts.occupancy[frames, columns])
+            moves = np.column_stack([counts.stays, counts.entries])
+            yield _Found(shares, places.phone, places.state, moves, counts.score + base)
         return
     for path, graph, places, base in zip(best_paths(scores, graphs), graphs, all_places, bases, strict=True):
         yield path and _along(graph.column, places.phone, places.state, path.states, path.entered, path.score + base)
 
 
 def _problem(task: Task, piece: Piece, scores: Floats, phones: Phones) -> tuple[Floats, Graph, Places]:
+    """What to search: a script's graph, or a chain of labelled phones that each pay for frames outside their label."""
     if not piece.labelled:
         return scores, *script_graph(task.store.script(piece), phones, task.costs)[:2]
     sequence, lengths, _ = zip(*task.store.segments(piece), strict=True)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,23 +10,25 @@ import numpy as np
 from align.acoustics.features import Features, filterbank
 from align.acoustics.model import SILENCE, Model
 from align.acoustics.scoring import Scores
-from align.aligner import MAX_TEXT
 from align.corpus.recordings import Recording, Utterance
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.hearing import Clip, hear_stretches
-from align.forced.vocabulary import Script, Vocabulary
+from align.forced.vocabulary import Script, Variant, Vocabulary
 from align.htk.stored import read_part, source_info
 from align.labels.tiers import Interval
 from align.runs.tasks import weight
 from align.search.graph import Floats
-from align.training.labels import on_frames
-from align.training.store import Piece, Store, script_lines, segment_lines
-from phonesets.errors import LexalignError, UsageError
+from align.training.labels.framing import on_frames
+from align.training.store import Piece, Store, likeliest_variants, script_lines, segment_lines
+from phonesets.errors import LexalignError, UsageError, as_usage_error
+from phonesets.files import replacing
 
 LONGEST = 40.0  # seconds: anything longer is cut into pieces
 
 SHARD_BYTES = 16_000_000
-_OVERHANG = 0.1  # seconds
+_OVERHANG = 0.1  # seconds by which a label may start after the audio ends
+
+_last_vocabularies: dict[str, list[Vocabulary]] = {}  # by the digest of the run that this process last worked for
 
 
 class Example(NamedTuple):
@@ -39,7 +40,7 @@ class Example(NamedTuple):
     labels: tuple[Interval, ...] = ()  # in the model's phones; they take the place of its text
 
 
-class Reading(NamedTuple):
+class ReadingOptions(NamedTuple):
     """How transcripts and audio are read."""
 
     lexicons: tuple[LexiconSource, ...]
@@ -52,7 +53,7 @@ class Reading(NamedTuple):
 class Task(NamedTuple):
     store: Store
     model: Model
-    reading: Reading
+    reading: ReadingOptions
     shard: int
     examples: Mapping[int, Example]
 
@@ -65,7 +66,7 @@ class Prepared(NamedTuple):
 
 
 def divide(
-    store: Store, model: Model, reading: Reading, examples: Sequence[Example], recordings: Sequence[Recording]
+    store: Store, model: Model, reading: ReadingOptions, examples: Sequence[Example], recordings: Sequence[Recording]
 ) -> list[Task]:
     """Runs of examples. `recordings` has that of each."""
     shards, total = defaultdict[int, dict[int, Example]](dict), 0.0
@@ -85,25 +86,28 @@ def is_long(piece: Piece, features: Features) -> bool:
 
 
 def _prepare(task: Task) -> Prepared:
-    store, result = task.store, Prepared([], [], [], [])
-    try:
-        with store.path(task.shard, "bank").open("wb") as banks, store.path(task.shard, "text").open("wb") as text:
-            for index, example in task.examples.items():
-                try:
-                    start, own = _banks(example, task)
-                    piece = Piece(index, task.shard, *_written(own, banks, store.channels), 0, 0, 0)
-                    if example.labels:
-                        result.pieces.extend(_labelled(piece, example.labels, start, task.model, text))
-                    else:
-                        result.pieces.append(_scripted(piece, example.utterance.text, task, text, result))
-                except (UsageError, OSError):
-                    raise
-                except LexalignError as error:
-                    result.failures.append((index, error.message if error.path == example.audio else str(error)))
-                except Exception as error:  # whatever goes wrong with one file, the others must not suffer
-                    result.failures.append((index, f"internal error: {error!r}"))
-    except OSError as error:
-        raise LexalignError(f"cannot write: {error.strerror or error}", store.folder) from None
+    """A cluster may run a task twice, so the files appear only when they are whole."""
+    result = Prepared([], [], [], [])
+    with (
+        replacing(task.store.path(task.shard, "bank")) as bank_path,
+        replacing(task.store.path(task.shard, "text")) as text_path,
+        bank_path.open("wb") as bank_file,
+        text_path.open("wb") as text_file,
+    ):
+        for index, example in task.examples.items():
+            try:
+                start, banks = _banks(example, task)
+                piece = Piece(index, task.shard, *_written(banks, bank_file, task.store.channels))
+                if example.labels:
+                    result.pieces.extend(_labelled(piece, example.labels, start, task.model, text_file))
+                else:
+                    result.pieces.append(_scripted(piece, example.utterance.text, task, text_file, result))
+            except (UsageError, OSError):
+                raise
+            except LexalignError as error:
+                result.failures.append((index, error.message if error.path == example.audio else str(error)))
+            except Exception as error:  # whatever goes wrong with one file, the others must not suffer
+                result.failures.append((index, f"internal error: {error!r}"))
     return result
 
 
@@ -119,8 +123,10 @@ def _labelled(whole: Piece, labels: Sequence[Interval], start: float, model: Mod
 def _scripted(piece: Piece, text: str, task: Task, file: BinaryIO, result: Prepared) -> Piece:
     scripts = _scripts(text, _vocabularies(task), task.reading.phonetic)
     _check_length(piece, scripts[0], task.model)
-    for variant in (word[0] for own in scripts[0].readings if own for word in own[0] if word[0].unknown):
-        (result.unknown if variant.phones == (len(task.model.hmms),) else result.guessed).append(variant.unknown)
+    garbage = (len(task.model.hmms),)
+    for variant in likeliest_variants(scripts[0]):
+        if variant.unknown:
+            (result.unknown if variant.phones == garbage else result.guessed).append(variant.unknown)
     return _with_text(piece, list(script_lines(scripts)), file)
 
 
@@ -128,34 +134,27 @@ def _with_text(piece: Piece, lines: Sequence[bytes], file: BinaryIO) -> Piece:
     return piece._replace(offset=file.tell(), size=file.write(b"".join(lines)), tokens=len(lines))
 
 
-def padded(samples: Floats, rate: int, seconds: float) -> Floats:
+def _padded(samples: Floats, rate: int, seconds: float) -> Floats:
     """At least that long, by equal silence at both ends."""
     lacking = max(0, round(seconds * rate) - len(samples))
     return np.pad(samples, (lacking // 2, lacking - lacking // 2))
 
 
-@lru_cache(maxsize=1)
-def _shelf(_digest: str) -> list[Vocabulary]:
-    return []
-
-
 def _vocabularies(task: Task) -> list[Vocabulary]:
     """By accent. A worker makes them once for all its shards."""
-    if not (shelf := _shelf(task.store.digest)):
+    if not (made := _last_vocabularies.get(task.store.digest)):
         model, reading = task.model, task.reading
-        try:
-            found = pronouncers(model, read_lexicons(model, reading.lexicons), reading.accent)
-        except LexalignError as error:
-            raise UsageError(*error.args) from None
-        shelf += [Vocabulary(model, pronouncer, keywords=reading.keywords) for pronouncer in found.values()]
-    return shelf
+        with as_usage_error():
+            lexicons = read_lexicons(model, reading.lexicons, phonetic=reading.phonetic)
+            found = pronouncers(model, lexicons, reading.accent)
+        made = [Vocabulary(model, pronouncer, keywords=reading.keywords) for pronouncer in found.values()]
+        _last_vocabularies.clear()
+        _last_vocabularies[task.store.digest] = made
+    return made
 
 
 def _scripts(text: str, vocabularies: Sequence[Vocabulary], phonetic: bool) -> list[Script]:
-    if len(text) > MAX_TEXT:
-        raise LexalignError(f"the transcript has {len(text):,} characters; the limit is {MAX_TEXT:,}")
-    if not (tokens := vocabularies[0].tokens(text, as_phones=phonetic)):
-        raise LexalignError("the transcript has no words")
+    tokens = vocabularies[0].transcript(text, as_phones=phonetic)
     return [vocabulary.script(tokens) for vocabulary in vocabularies]
 
 
@@ -168,12 +167,10 @@ def _banks(example: Example, task: Task) -> tuple[float, Iterable[Floats]]:
         return start, [bank]
     if clip.end - clip.start > LONGEST:
         return clip.start, _stretches(clip.blocks(features.rate), features)
-    samples = np.concatenate([np.zeros(0, np.float32), *clip.blocks(features.rate)])
-    if len(samples) < features.rate // 20:
-        raise LexalignError("the audio is too short to hold any speech")
+    samples = clip.whole(features.rate)
     if not np.ptp(samples):
         raise LexalignError("the audio is silent")
-    longer = padded(samples, features.rate, task.reading.pad)
+    longer = _padded(samples, features.rate, task.reading.pad)
     return clip.start - (len(longer) - len(samples)) // 2 / features.rate, [filterbank(longer, features)]
 
 
@@ -196,11 +193,11 @@ def _written(banks: Iterable[Floats], file: BinaryIO, channels: int) -> tuple[in
 
 def _check_length(piece: Piece, script: Script, model: Model) -> None:
     sizes = [*(len(hmm.columns) for hmm in model.hmms.values()), 1]
-    needed = sum(
-        min(sum(min(sum(sizes[p] for p in variant.phones) for variant in word) for word in reading) for reading in own)
-        for own in script.readings
-        if own
-    )
+
+    def fewest_states(word: Sequence[Variant]) -> int:
+        return min(sum(sizes[phone] for phone in variant.phones) for variant in word)
+
+    needed = sum(min(sum(map(fewest_states, reading)) for reading in token) for token in script.readings if token)
     if needed > piece.frames:
         has, needs = piece.frames * model.features.step, needed * model.features.step
         raise LexalignError(f"the audio is too short for its transcript: {has:.2f} s, where {needs:.2f} s are needed")

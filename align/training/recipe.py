@@ -21,7 +21,7 @@ from align.runtime import Workers, workers
 from align.training import preparing, schedule
 from align.training.inventory import stand_in
 from align.training.long_recordings import cut_long_recordings
-from align.training.preparing import Example, Reading
+from align.training.preparing import Example, ReadingOptions
 from align.training.schedule import VITERBI, Stage
 from align.training.setting_up import Options, Setup, set_up
 from align.training.store import Piece, Store, open_folder, remove_folder
@@ -77,12 +77,20 @@ def train_model(
     sources = tuple(own if isinstance(own, Lexicon) else Path(own).absolute() for own in lexicons)
     accents = (accent,) * len(corpora) if isinstance(accent, str) else tuple(accent)
     common = accents[0] if len(set(accents)) == 1 else "auto"
+    if start_from is not None:
+        start_from = BUILT_IN if start_from == ENGLISH else Path(start_from)
     options = Options(
-        Reading(sources or (Lexicon({}),) * phonetic, common, tuple(keywords), phonetic, pad),
-        accents,
-        None if start_from is None else BUILT_IN if start_from == ENGLISH else Path(start_from),
-        None if labels is None else Path(labels),
-        *(whole_words, states, tuple(stages), method, short_pause, features, network_epochs),
+        reading=ReadingOptions(sources, common, tuple(keywords), phonetic, pad),
+        accents=accents,
+        start_from=start_from,
+        labels=None if labels is None else Path(labels),
+        whole_words=whole_words,
+        states=states,
+        stages=tuple(stages),
+        method=method,
+        short_pause=short_pause,
+        features=features,
+        network_epochs=network_epochs,
     )
     setup = set_up(corpora, model_path, options)
     store = Store(model_path.with_name(f"{model_path.name}.training"), setup.digest, setup.model.features)
@@ -93,9 +101,10 @@ def train_model(
             log("resuming an interrupted run")
         try:
             trainer = Trainer(setup.model, _prepared(tasks, setup, pool), store, pool, log, setup.clones)
-            _train(trainer, setup, options)
+            _cut(trainer, setup, flat=not options.start_from)
+            _fit_gaussians(trainer, setup, options)
             examples = _examples(trainer.pieces, setup)
-            _finish(trainer, examples, options)
+            _fit_network_and_offsets(trainer, examples, options)
         except NothingToTrainOnError:
             remove_folder(store)
             raise
@@ -121,7 +130,7 @@ def _prepared(tasks: Sequence[preparing.Task], setup: Setup, pool: Workers) -> l
         raise _nothing_usable(setup)
     for words, fate in ((guessed, "were guessed"), (unknown, "teach nothing")):
         if words:
-            shown = ", ".join(word for word, _ in words.most_common(8)) + ", ..." * (len(words) > 8)
+            shown = ", ".join(word for word, _ in words.most_common(8)) + (", ..." if len(words) > 8 else "")
             setup.notes.append(f"words in no dictionary, which {fate}: {len(words)} ({shown})")
     return pieces
 
@@ -131,53 +140,8 @@ def _nothing_usable(setup: Setup) -> NothingToTrainOnError:
     return NothingToTrainOnError(f"no recording can be trained on{reasons}")
 
 
-def _train(trainer: Trainer, setup: Setup, options: Options) -> None:
-    """The Gaussians."""
-    adapting, undecided = bool(options.start_from), len(setup.accents) > 1
-    speakers = {
-        at: own.utterance.speaker
-        for at, own in enumerate(setup.examples)
-        if undecided and not (own.accent or own.labels)
-    }
-    _cut(trainer, setup, adapting)
-    seconds = trainer.seconds(trainer.pieces)
-    labelled = trainer.seconds([piece for piece in trainer.pieces if piece.labelled])
-    trainer.log(f"{seconds / 60:.1f} min of audio" + f", {labelled / 60:.1f} min with labels" * bool(options.labels))
-    if not adapting and seconds < _LITTLE_SPEECH and not (options.stages or setup.model.whole_words):
-        setup.notes.append(f"with so little speech, `--from {ENGLISH}` usually gives a better model")
-    stages = options.stages or (schedule.adaptation() if adapting else schedule.flat_start(seconds))
-    stages = [stage._replace(method=options.method or stage.method) for stage in stages]
-
-    if not adapting:
-        trainer.model = replace(trainer.model, leniency=schedule.leniency(seconds))
-    # A model in the making learns to fit whichever accent it was first given, so it judges only if no other can.
-    judge = speakers and (trainer.model if adapting else stand_in(trainer.model, load_model()))
-    if judge and judge.features == trainer.model.features:
-        trainer.choose_accents(speakers, judge)
-        speakers = {}
-    trainer.survey(setup.clones, borrow=not adapting)
-    prior = trainer.start_from_model() if adapting else None
-    if not adapting:
-        trainer.start_flat(stages[0].seconds)
-    for index, stage in enumerate(stages):
-        if trainer.grow(stage):
-            prior = prior and trainer.model.gaussians
-        if speakers and index in _ACCENT_ROUNDS:
-            trainer.choose_accents(speakers, trainer.model)
-            trainer.survey(setup.clones, borrow=True)
-        # A model that is still poor would find fault with sound transcripts.
-        trusted = stage.method == VITERBI and (adapting or stage.components > 1) and not setup.model.whole_words
-        costs = NO_PAUSES if options.short_pause and not index else FORGIVING if trusted else FAITHFUL
-        trainer.run(stage, costs, prior, firm=not index and len(stages) > 1)
-    if setup.clones:
-        trainer.tie(
-            {phone: own for phone, own in trainer.ties.items() if not (phone in setup.clones and trainer.counts[phone])}
-        )
-        trainer.run(schedule.KEYWORDS._replace(method=stages[-1].method), FAITHFUL, trainer.model.gaussians)
-
-
-def _cut(trainer: Trainer, setup: Setup, adapting: bool) -> None:
-    for example, share, reason in cut_long_recordings(trainer, setup.examples, flat=not adapting):
+def _cut(trainer: Trainer, setup: Setup, *, flat: bool) -> None:
+    for example, share, reason in cut_long_recordings(trainer, setup.examples, flat=flat):
         file = setup.recordings[example].file
         if not share:
             setup.failed.append((file, reason))
@@ -187,11 +151,54 @@ def _cut(trainer: Trainer, setup: Setup, adapting: bool) -> None:
         raise _nothing_usable(setup)
 
 
-def _finish(trainer: Trainer, examples: Sequence[Example], options: Options) -> None:
-    """The network, if there is to be one, and the refinement."""
-    if trainer.model.network and (
-        options.stages or options.network_epochs
-    ):  # which ask for new Gaussians, or a new one
+def _stages(trainer: Trainer, setup: Setup, options: Options) -> list[Stage]:
+    """The schedule, by how much speech there turned out to be."""
+    seconds = trainer.seconds(trainer.pieces)
+    labelled = f", {trainer.seconds(trainer.labelled) / 60:.1f} min with labels" if options.labels else ""
+    trainer.log(f"{seconds / 60:.1f} min of audio{labelled}")
+    if seconds < _LITTLE_SPEECH and not (options.start_from or options.stages or setup.model.whole_words):
+        setup.notes.append(f"with so little speech, `--from {ENGLISH}` usually gives a better model")
+    stages = options.stages or (schedule.adaptation() if options.start_from else schedule.flat_start(seconds))
+    return [stage._replace(method=options.method or stage.method) for stage in stages]
+
+
+def _fit_gaussians(trainer: Trainer, setup: Setup, options: Options) -> None:
+    stages, adapting, undecided = _stages(trainer, setup, options), bool(options.start_from), setup.speakers
+    if not adapting:
+        trainer.model = replace(trainer.model, leniency=schedule.leniency(trainer.seconds(trainer.pieces)))
+    # A model in the making learns to fit whichever accent it was first given, so it judges only if no other can.
+    if undecided:
+        judge = trainer.model if adapting else stand_in(trainer.model, load_model())
+        if judge and judge.features == trainer.model.features:
+            trainer.choose_accents(undecided, setup.accents, judge, FORGIVING)
+            undecided = []
+    trainer.survey(setup.clones, borrow=not adapting)
+    prior = None
+    if adapting:
+        prior = trainer.start_from_model()
+    else:
+        trainer.start_flat(stages[0].seconds)
+    for index, stage in enumerate(stages):
+        if trainer.grow(stage) and adapting:
+            prior = trainer.model.gaussians
+        if undecided and index in _ACCENT_ROUNDS:
+            trainer.choose_accents(undecided, setup.accents, trainer.model, FAITHFUL)
+            trainer.survey(setup.clones, borrow=True)
+        # A model that is still poor would find fault with sound transcripts.
+        trusted = stage.method == VITERBI and (adapting or stage.components > 1) and not setup.model.whole_words
+        costs = FORGIVING if trusted else FAITHFUL
+        if options.short_pause and index == 0:
+            costs = NO_PAUSES
+        trainer.run(stage, costs, prior, firm=index == 0 and len(stages) > 1)
+    if setup.clones:
+        heard = {phone for phone in setup.clones if trainer.counts[phone]}
+        trainer.tie({phone: donor for phone, donor in trainer.ties.items() if phone not in heard})
+        trainer.run(schedule.KEYWORDS._replace(method=stages[-1].method), FAITHFUL, trainer.model.gaussians)
+
+
+def _fit_network_and_offsets(trainer: Trainer, examples: Sequence[Example], options: Options) -> None:
+    # A schedule asks for new Gaussians and epochs for a new network, so the old one has done its work.
+    if trainer.model.network and (options.stages or options.network_epochs):
         trainer.model = replace(trainer.model, network=None, offsets={})
     if trainer.model.network:
         trainer.adapt_network()
@@ -214,9 +221,9 @@ def _finish(trainer: Trainer, examples: Sequence[Example], options: Options) -> 
 
 
 def _examples(pieces: Sequence[Piece], setup: Setup) -> list[Example]:
+    """Those that were trained on, each with the accent that most of its pieces have."""
     votes = defaultdict[int, Counter[str]](Counter)
     for piece in sorted(pieces):
-        votes[piece.example][
-            setup.examples[piece.example].accent if piece.labelled else setup.accents[piece.accent]
-        ] += 1
+        accent = setup.examples[piece.example].accent if piece.labelled else setup.accents[piece.accent]
+        votes[piece.example][accent] += 1
     return [setup.examples[at]._replace(accent=own.most_common(1)[0][0]) for at, own in votes.items()]

@@ -1,9 +1,9 @@
 """All that is settled before any audio is read: the examples, their labels, and the model to start from."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,15 +16,18 @@ from align.acoustics.model_file import load_model
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording, Utterance
 from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
+from align.labels.tiers import Tiers
 from align.training import inventory, schedule
-from align.training.labels import Labels, Translator, labels_of, tier_of
-from align.training.preparing import Example, Reading
+from align.training.labels.finding import Labels, labels_of, tier_of
+from align.training.labels.translating import Translator
+from align.training.preparing import Example, ReadingOptions
 from align.training.schedule import Stage
+from align.training.speakers import Speaker, find_speakers
 from align.training.tying import rebuilt
 from lexicon.entries import Lexicon
 from lexicon.keywords import Labeller
 from lexicon.text.tokens import Kind
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import UsageError, as_usage_error
 
 MAX_STATES_IN_A_MODEL, MAX_PAD = 100, 30.0
 
@@ -32,7 +35,7 @@ _PHONE_STATES, _WORD_STATES = 3, 16
 
 
 class Options(NamedTuple):
-    reading: Reading
+    reading: ReadingOptions
     accents: tuple[str, ...]  # by corpus
     start_from: Path | None
     labels: Path | None
@@ -52,6 +55,7 @@ class Setup(NamedTuple):
     clones: dict[str, str]  # keyword labels, and their plain phones
     examples: list[Example]
     recordings: list[Recording]  # by example
+    speakers: list[Speaker]  # whose accents are to be chosen
     failed: list[tuple[str, str]]
     notes: list[str]
     digest: str  # of everything that decides the result
@@ -61,49 +65,51 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup
     _check(options)
     if len(options.accents) != len(corpora):
         raise UsageError(f"give one accent for all corpora or one for each, not {len(options.accents)}")
-    listed = [
-        (own, accent) for path, accent in zip(corpora, options.accents, strict=True) for own in find_recordings(path)
-    ]
-    found = [own for own, _ in listed]
+    by_corpus = [find_recordings(path) for path in corpora]
+    found = list(chain(*by_corpus))
     _check_target(model_path, options)
     source = load_model(options.start_from) if options.start_from else None
+    reading = options.reading
     texts = [utterance.text for own in found if not own.problem for utterance in own.utterances]
-    try:
+    with as_usage_error():
         model, copied = _starting_model(texts, source, options)
-        lexicons = read_lexicons(model, options.reading.lexicons)
-    except LexalignError as error:
-        raise UsageError(*error.args) from None
-    by_accent, keywords = pronouncers(model, lexicons, options.reading.accent), options.reading.keywords
-    clones = inventory.keyword_phones(model, by_accent.values(), keywords)
+        lexicons = read_lexicons(model, reading.lexicons, phonetic=reading.phonetic)
+    by_accent = pronouncers(model, lexicons, reading.accent)
+    clones = inventory.keyword_phones(model, by_accent.values(), reading.keywords)
     model = rebuilt(model, {phone: phone for phone in model.hmms} | clones)
 
     kind = "words" if model.whole_words else "phones"
     labels = labels_of(options.labels, found, kind, model.features) if options.labels else Labels({}, [], [])
-    used = Counter(
-        own.label for tiers in labels.tiers.values() for name in tiers if name.endswith(kind) for own in tiers[name]
-    )
-    labeller = Labeller(keywords, next(iter(by_accent.values())), model.phone_set) if keywords else None
-    translate = Translator(model, used, labeller)
-    examples, recordings, failed = [], [], labels.failed
-    for at, (recording, accent) in enumerate(listed):
-        tiers = labels.tiers.get(at, {})
-        if recording.problem and not (tiers.get(kind) and recording.audio.is_file()):
-            failed.append((recording.file, recording.problem))
-            continue
-        for utterance in [Utterance("", str(recording.name.parent))] if recording.problem else recording.utterances:
-            phones = translate(tier_of(tiers, utterance, kind), tier_of(tiers, utterance, "words"))
-            examples.append(Example(recording.audio, utterance, accent if accent in by_accent else "", tuple(phones)))
-            recordings.append(recording)
+    labeller = Labeller(reading.keywords, next(iter(by_accent.values())), model.phone_set) if reading.keywords else None
+    translate = Translator(model, labels.counts(kind), labeller)
+    notes = [problem for lexicon in lexicons for problem in lexicon.problems] + labels.notes + translate.notes
 
-    notes = [problem for lexicon in lexicons for problem in lexicon.problems] + labels.notes
-    if translate.phone_set != model.phone_set:
-        notes.append(f"the labels were read as {translate.phone_set}, and mapped to {model.phone_set}")
-    if translate.strangers:
-        notes.append(f"labels that are no phone were passed over: {' '.join(translate.strangers[:20])}")
-    digest = hashlib.sha256()
-    for part in _inputs(model, examples, options):
-        digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
-    return Setup(model, list(by_accent), copied, clones, examples, recordings, failed, notes, digest.hexdigest())
+    examples, recordings, speakers, failed = list[Example](), list[Recording](), list[Speaker](), labels.failed
+    tiers = (labels.tiers.get(at, {}) for at in range(len(found)))
+    for corpus, given in zip(by_corpus, options.accents, strict=True):
+        first, accent = len(examples), given if given in by_accent else ""
+        for recording in corpus:
+            own = list(_examples(recording, accent, next(tiers), kind, translate))
+            examples += own
+            recordings += [recording] * len(own)
+            if recording.problem and not own:
+                failed.append((recording.file, recording.problem))
+        if len(by_accent) > 1 and not accent:
+            unlabelled = {at: examples[at] for at in range(first, len(examples)) if not examples[at].labels}
+            speakers += find_speakers(corpus, unlabelled)
+    digest = _digest(model, examples, options)
+    return Setup(model, list(by_accent), copied, clones, examples, recordings, speakers, failed, notes, digest)
+
+
+def _examples(recording: Recording, accent: str, tiers: Tiers, kind: str, translate: Translator) -> Iterator[Example]:
+    """Labels can stand in for a transcript that is missing or faulty."""
+    utterances = recording.utterances
+    if recording.problem:
+        labelled = tiers.get(kind) and recording.audio.is_file()
+        utterances = (Utterance("", str(recording.name.parent)),) if labelled else ()
+    for utterance in utterances:
+        phones = translate(tier_of(tiers, utterance, kind), tier_of(tiers, utterance, "words"))
+        yield Example(recording.audio, utterance, accent, tuple(phones))
 
 
 def _check(options: Options) -> None:
@@ -154,6 +160,13 @@ def _starting_model(texts: Sequence[str], source: Model | None, options: Options
         model, copied = inventory.flat_model(units, options.features or Features(), states), {}
     model = replace(model, whole_words=whole_words)
     return inventory.with_short_pause(model) if options.short_pause else model, copied
+
+
+def _digest(model: Model, examples: Sequence[Example], options: Options) -> str:
+    digest = hashlib.sha256()
+    for part in _inputs(model, examples, options):
+        digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
+    return digest.hexdigest()
 
 
 def _inputs(model: Model, examples: Sequence[Example], options: Options) -> Iterator[object]:

@@ -17,7 +17,7 @@ from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import replacing, write_text
 
-_FORMAT = "lexalign training 1"
+_FORMAT = "lexalign training 2"
 _STAMP = "inputs.txt"
 _READ_WHOLE = 50_000  # frames
 ANY_TOKEN = Token("", 0, 0, ())  # only its readings are stored
@@ -34,13 +34,17 @@ class Piece(NamedTuple):
 
     example: int
     shard: int
-    frame: int
+    frame: int  # the first, in the shard's filterbank
     frames: int
-    offset: int
-    size: int
-    tokens: int
+    offset: int = 0  # of its lines, in the shard's text
+    size: int = 0  # in bytes
+    tokens: int = 0
     labelled: bool = False
-    accent: int = 0
+    accent: int = 0  # which of each token's readings to take
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.example, self.shard, self.frame
 
 
 class Store(NamedTuple):
@@ -78,7 +82,7 @@ class Store(NamedTuple):
         """Its phones, by the likeliest reading of each token."""
         if piece.labelled:
             return [segment.phone for segment in self.segments(piece)]
-        return [phone for own in self.script(piece).readings if own for word in own[0] for phone in word[0].phones]
+        return [phone for variant in likeliest_variants(self.script(piece)) for phone in variant.phones]
 
     def remembered(self, name: str, compute: Callable[[], Any]) -> Any:
         """What `compute` returned, as JSON gives it back, in this run or in one that was interrupted."""
@@ -97,6 +101,10 @@ class Store(NamedTuple):
             return Statistics(*arrays.values())
 
 
+def likeliest_variants(script: Script) -> list[Variant]:
+    return [variants[0] for readings in script.readings if readings for variants in readings[0]]
+
+
 def script_lines(scripts: Sequence[Script]) -> Iterable[bytes]:
     """A line for each token, with its readings in every accent."""
     return map(_line, zip(*(script.readings for script in scripts), strict=True))
@@ -108,7 +116,7 @@ def segment_lines(segments: Sequence[Segment]) -> Iterable[bytes]:
 
 @lru_cache(maxsize=1 << 14)
 def _line(by_accent: tuple[tuple[Reading, ...], ...]) -> bytes:
-    plain = [[[[variant[:2] for variant in word] for word in reading] for reading in own] for own in by_accent]
+    plain = [[[[(v.phones, v.weight) for v in word] for word in reading] for reading in own] for own in by_accent]
     return json.dumps(plain, separators=(",", ":")).encode() + b"\n"
 
 
@@ -132,9 +140,9 @@ def open_folder(store: Store) -> bool:
         elif folder.exists() and any(folder.iterdir()):
             raise UsageError("training needs this name for its work folder; move it, or rename the model", folder)
         write_text(stamp, wanted)
+    except UsageError:
+        raise
     except (OSError, LexalignError) as error:
-        if isinstance(error, UsageError):
-            raise
         reason = error.message if isinstance(error, LexalignError) else error.strerror
         raise UsageError(f"cannot make a work folder beside the model: {reason}", folder) from None
     return False

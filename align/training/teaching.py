@@ -68,11 +68,13 @@ def with_offsets(model: Model, store: Store, pieces: Sequence[Piece]) -> Model:
 
 
 def _realigned(model: Model, store: Store, pieces: Sequence[Piece]) -> Iterator[tuple[Heard, Decoded, Times]]:
+    """Each piece as the aligner would find it, and the labelled time of each edge, or NaN."""
     scorer, phones = Scorer(model), Phones.of(model)
     for piece in pieces:
         bank, (sequence, lengths, misses) = store.bank(piece), map(np.array, zip(*store.segments(piece), strict=True))
         spoken = np.flatnonzero(sequence != phones.silence)
-        script = Script([ANY_TOKEN] * len(spoken), [(((Variant((int(sequence[at]),), 0.0, ()),),),) for at in spoken])
+        words = [(Variant((int(sequence[at]),), 0.0, ()),) for at in spoken]  # each phone is a word of one variant
+        script = Script([ANY_TOKEN] * len(words), [((word,),) for word in words])
         heard = Heard(bank, *scorer([bank])[0])
         if not len(spoken) or not (decoded := decode([heard.scores], [script], phones, FAITHFUL)[0]):
             continue

@@ -2,22 +2,23 @@
 
 import math
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, chain, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
-from align.forced import accents
 from align.forced.script_graph import FAITHFUL, FORGIVING, Costs
 from align.runtime import Workers
 from align.search.graph import NEVER
-from align.training import cutting, estimation, passes
+from align.training import cutting, estimation, passes, speakers
+from align.training.grouping import in_groups
 from align.training.preparing import Example
 from align.training.schedule import VITERBI, Stage
+from align.training.speakers import Speaker, questions
 from align.training.statistics import Statistics
 from align.training.store import Piece, Store
 from align.training.tying import retied, similar
@@ -25,13 +26,12 @@ from phonesets.errors import LexalignError
 
 NO_PAUSES = FAITHFUL._replace(pause=-NEVER)
 
-_TASK_FRAMES = 40_000
-_TASK_SCORES = 16_000_000  # frames times columns
 _OWN_STATES_FROM = 3  # occurrences of a phone
 _SECONDS_FOR_OCCURRENCE = 30.0  # a subset has at least one occurrence of each phone for so much of it
 _MOST_LABEL_WEIGHT = 10.0
-_PROBE_SECONDS = 30.0
 _TAUGHT = 1800.0  # seconds that a network or the refinement learns from
+
+Task = TypeVar("Task")
 
 
 class NothingToTrainOnError(LexalignError):
@@ -65,14 +65,18 @@ class Trainer:
         self.ties = dict(ties)  # the phones that borrow, and from which
         self.counts = Counter[str]()  # of each phone in the corpus
         self.passes: list[Pass] = []
-        self._components = 1, 0
+        self._components = 1, 0  # in a mixture, and in one of silence
         self._steps = (f"step-{number}" for number in count())
         self._last: Statistics | None = None
 
     def use(self, pieces: Sequence[Piece]) -> None:
         """They are kept shuffled, so that any run of them is a fair sample."""
-        self.pieces = sorted(pieces, key=lambda piece: (zlib.crc32(repr(piece[:3]).encode()), piece))
+        self.pieces = sorted(pieces, key=lambda piece: (zlib.crc32(repr(piece.place).encode()), piece))
         self._rarity: dict[Piece, int] = {}  # how often its rarest phone occurs in the pieces before it
+
+    @property
+    def labelled(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.labelled]
 
     def seconds(self, pieces: Sequence[Piece]) -> float:
         return sum(piece.frames for piece in pieces) * self.model.features.step
@@ -96,37 +100,16 @@ class Trainer:
     def tie(self, ties: dict[str, str]) -> None:
         self.model, self.ties = retied(self.model, self.ties, ties), ties
 
-    def choose_accents(self, speakers: Mapping[int, str], judge: Model) -> None:
-        """Give each piece the accent that fits its speaker. `speakers` has the examples that need one."""
-        scripted = [piece for piece in self.pieces if piece.example in speakers]
-        many_voices = len({speakers[piece.example] for piece in scripted}) == 1  # one folder says nothing of who speaks
-        heard, probes = defaultdict[str, float](float), []
-        for piece in scripted:
-            if many_voices or heard[speakers[piece.example]] < _PROBE_SECONDS:
-                heard[speakers[piece.example]] += self.seconds([piece])
-                probes.append(piece)
-        if not probes:
-            return
-        probes.sort()
-        tasks = [task._replace(model=judge) for task in self._tasks(probes, VITERBI, FAITHFUL, by_network=True)]
-        scores = self.store.remembered(
-            next(self._steps), lambda: [own for done in self.pool.map(passes.fits, tasks) for own in done]
-        )
-        names = ["0", "1"]
-        fits = {piece: dict(zip(names, own or (0, 0), strict=True)) for piece, own in zip(probes, scores, strict=True)}
-        evidence = defaultdict(list)
-        for piece, own in fits.items():
-            evidence[speakers[piece.example]].append(own)
-        leanings = {speaker: accents.pooled(own, names) for speaker, own in evidence.items()}
-        for at, piece in enumerate(self.pieces):
-            if piece.example in speakers:
-                best = accents.favourite(leanings[speakers[piece.example]], fits[piece] if many_voices else None)
-                self.pieces[at] = piece._replace(accent=int(best))
+    def choose_accents(self, undecided: Sequence[Speaker], accents: Sequence[str], judge: Model, costs: Costs) -> None:
+        """Give each piece of those speakers the accent that fits."""
+        asked = questions(undecided, self.pieces, judge)
+        tasks = [speakers.Task(self.store, judge, costs, accents, own) for own in asked]
+        chosen = {piece.place: piece for piece in self._pieces_from(speakers.answer, tasks)}
+        self.pieces = [chosen.get(piece.place, piece) for piece in self.pieces]
 
     def cut(self, long: Sequence[Piece], guide: Model, examples: Sequence[Example]) -> list[Piece]:
         tasks = [cutting.Task(self.store, guide, piece, examples[piece.example]) for piece in long]
-        found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(cutting.cut, tasks))))
-        return [Piece(*piece) for piece in found]
+        return self._pieces_from(cutting.cut, tasks)
 
     def aside(self, model: Model) -> "Trainer":
         """A silent trainer for another model, whose steps are remembered among this one's."""
@@ -155,14 +138,14 @@ class Trainer:
     def adapt_network(self) -> None:
         from align.training.teaching import adapted_network
 
-        pieces = sorted(self.sample([piece for piece in self.pieces if piece.labelled] or self.pieces, _TAUGHT))
+        pieces = sorted(self.sample(self.labelled or self.pieces, _TAUGHT))
         self.log(f"adapting the network to {self.seconds(pieces) / 60:.1f} min")
         found = self.pool.map(passes.frame_columns, self._tasks(pieces, VITERBI, FORGIVING, by_network=True))
         network = adapted_network(self.model, [self.store.bank(piece) for piece in pieces], list(chain(*found)))
         self.model = replace(self.model, network=network)
 
     def learn_offsets(self) -> None:
-        if pieces := self.sample([piece for piece in self.pieces if piece.labelled], _TAUGHT):
+        if pieces := self.sample(self.labelled, _TAUGHT):
             from align.training.teaching import with_offsets
 
             self.model = with_offsets(self.model, self.store, pieces)
@@ -187,7 +170,7 @@ class Trainer:
         if share > 0.75:
             return self.pieces
         taken = math.ceil(share * len(self.pieces))
-        labelled = set(self.sample([piece for piece in self.pieces if piece.labelled], seconds / 2))
+        labelled = set(self.sample(self.labelled, seconds / 2))
         return [
             piece
             for at, piece in enumerate(self.pieces)
@@ -197,8 +180,13 @@ class Trainer:
         ]
 
     def sample(self, pieces: Sequence[Piece], seconds: float) -> list[Piece]:
+        """The first pieces, which last about that long."""
         before = accumulate((self.seconds([piece]) for piece in pieces), initial=0)
         return [piece for piece, done in zip(pieces, before, strict=False) if done < seconds]
+
+    def _pieces_from(self, work: Callable[[Task], list[Piece]], tasks: Sequence[Task]) -> list[Piece]:
+        found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(work, tasks))))
+        return [Piece(*piece) for piece in found]
 
     def _gather(self, pieces: Sequence[Piece], method: str, costs: Costs, by_network: bool = False) -> Statistics:
         tasks = self._tasks(sorted(pieces), method, costs, by_network)
@@ -215,16 +203,5 @@ class Trainer:
         # A few labels are not to be drowned by the rest.
         labelled = self.seconds([piece for piece in pieces if piece.labelled])
         weight = min(max(1.0, self.seconds(pieces) / labelled - 1), _MOST_LABEL_WEIGHT) if labelled else 1.0
-        most = min(_TASK_FRAMES, _TASK_SCORES // self.model.columns)
-        return [passes.Task(self.store, model, group, method, costs, weight) for group in _groups(pieces, most)]
-
-
-def _groups(pieces: Sequence[Piece], most: int) -> Iterator[list[Piece]]:
-    """Runs of pieces with about equal frames. There is an even number of them, to keep two cores busy."""
-    total = sum(piece.frames for piece in pieces)
-    tasks = 1 if total <= most else 2 * math.ceil(total / most / 2)
-    groups, done = defaultdict(list), 0
-    for piece in pieces:
-        groups[done * tasks // total].append(piece)
-        done += piece.frames
-    return iter(groups.values())
+        groups = in_groups(pieces, lambda piece: piece.frames, model)
+        return [passes.Task(self.store, model, group, method, costs, weight) for group in groups]

@@ -170,26 +170,9 @@ def test_a_killed_run_is_finished_by_a_rerun_with_the_same_bytes(larger, alone, 
     assert contents(tmp_path) == alone
 
 
-def test_a_cluster_gives_the_same_bytes_when_a_worker_is_killed(larger, alone, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    dask, card, out = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json", tmp_path / "out"
-    common = ["--scheduler-file", card, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    started = [subprocess.Popen([*dask, "scheduler", "--port", "0", *common])]
-    started += [subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *common]) for _ in range(2)]
-    try:
-        with distributed.Client(scheduler_file=str(card), timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-            run = subprocess.Popen(command(larger, out, "--scheduler", client.scheduler.address))
-        started.append(run)
-        wait_for_output(out, run)
-        started[1].kill()
-        assert len(list(out.rglob("*.TextGrid"))) < 60
-        assert run.wait(120) == 0
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()
-    assert contents(out) == alone
+def test_a_cluster_gives_the_same_bytes_when_a_worker_is_killed(larger, alone, failing_cluster, tmp_path):
+    subprocess.run(command(larger, tmp_path, "--scheduler", failing_cluster), check=True, timeout=120)
+    assert contents(tmp_path) == alone
 
 
 def test_each_speaker_gets_the_accent_that_fits(shared, tmp_path):

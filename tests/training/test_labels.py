@@ -10,7 +10,9 @@ from align.corpus.discovery import find_recordings
 from align.labels.reading import find_labels
 from align.labels.tiers import Interval
 from align.training import train_model
-from align.training.labels import Translator, labels_of, on_frames
+from align.training.labels.finding import labels_of
+from align.training.labels.framing import on_frames
+from align.training.labels.translating import Translator
 from lexicon.keywords import Labeller
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import UsageError

@@ -1,14 +1,18 @@
+import shutil
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 import soundfile
+from typer.testing import CliRunner
 
-from align import Aligner
+from align import Aligner, align_corpus
 from align.acoustics.model_file import load_model, save_model
+from align.cli.commands import train
+from align.forced import accents
 from align.search.graph import Hmm
-from align.training import Stage, features_at, long_recordings, parse_stages, preparing, train_model, trainer
+from align.training import Stage, features_at, grouping, long_recordings, parse_stages, preparing, train_model, trainer
 from phonesets.errors import LexalignError, UsageError
 
 
@@ -99,17 +103,17 @@ def test_stale_work_is_never_resumed(language, tmp_path, change):
     assert (tmp_path / "m").read_bytes() == (tmp_path / "fresh").read_bytes()
 
 
-def test_the_same_bytes_with_one_job_two_jobs_and_a_cluster(language, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(preparing, "SHARD_BYTES", 300_000)
-    monkeypatch.setattr(trainer, "_TASK_FRAMES", 1000)
-    options = language.quick | {"stages": [Stage(1, 1, "viterbi"), Stage(1, 2, "viterbi")]}
-    train_model(language.corpus, tmp_path / "1", **options)
-    train_model(language.corpus, tmp_path / "2", **options | {"jobs": 2})
-    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **loopback) as cluster:
-        train_model(language.corpus, tmp_path / "3", **options, scheduler=cluster.scheduler_address)
-    assert len({(tmp_path / name).read_bytes() for name in "123"}) == 1
+def test_the_same_bytes_with_one_job_two_jobs_and_a_cluster_that_loses_a_worker(
+    language, failing_cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(preparing, "SHARD_BYTES", 600_000)
+    monkeypatch.setattr(grouping, "_TASK_FRAMES", 1000)
+    monkeypatch.setattr(train.options, "use_one_thread", lambda: None)  # the workers must not rely on that
+    places = {"one": ("--jobs", 1), "two": ("--jobs", 2), "cluster": ("--scheduler", failing_cluster)}
+    for name, place in places.items():
+        arguments = language.corpus, tmp_path / name, "--lexicon", language.lexicon, "--schedule", "1x1,1x2", *place
+        assert CliRunner().invoke(train.app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+    assert len({(tmp_path / name).read_bytes() for name in places}) == 1
 
 
 def test_a_subset_has_the_rare_phones(language, tmp_path):
@@ -255,3 +259,20 @@ def test_each_speaker_is_trained_on_the_accent_that_fits(shared, tmp_path):
         ("p257", "gb"),
         ("dr2-marc0", "us"),
     }
+
+
+def test_training_and_aligning_choose_an_accent_on_the_same_evidence(shared, tmp_path, monkeypatch):
+    probed, leanings = accents.probed, []
+    monkeypatch.setattr(accents, "probed", lambda *given: leanings.append(probed(*given)) or leanings[-1])
+    corpus = shared / "speech/british/p228"  # a close call, which takes many rounds
+    train_model(corpus, tmp_path / "m", start_from="english", stages=[Stage(1, method="viterbi", seconds=5)], jobs=1)
+    align_corpus(corpus, tmp_path / "out", jobs=1)
+    assert leanings[1:] == [pytest.approx(leanings[0], abs=1)]
+
+
+def test_speakers_of_one_name_in_two_corpora_are_two_speakers(shared, tmp_path):
+    for corpus, speaker in (("a", "speech/british/p257"), ("b", "gold/timit/dr2-marc0")):
+        shutil.copytree(shared / speaker, tmp_path / corpus / "s1")
+    stages = [Stage(1, method="viterbi")]
+    result = train_model([tmp_path / "a", tmp_path / "b"], tmp_path / "m", stages=stages, jobs=1)
+    assert {(own.audio.parts[-3], own.accent) for own in result.examples} == {("a", "gb"), ("b", "us")}

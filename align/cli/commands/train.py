@@ -85,7 +85,7 @@ def train(
         short_pause=short_pause,
         features=chosen,
         pad=pad,
-        network_epochs=epochs * network,
+        network_epochs=epochs if network else 0,
         jobs=jobs,
         scheduler=scheduler,
         log=lambda message: typer.echo(message, err=True),
