@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from align.analysis.evaluation import match_names
+from align.analysis.names import match_names
 from align.analysis.pairing import Costs, pair_all
 from align.applications.word_errors_input import read_conditions, read_utterances
 from lexicon.entries import word_key

@@ -173,10 +173,6 @@ def _check_kind(kind: str, lookup: _Lookup) -> None:
         raise LexalignError(f"the parameter kind {kind} is not supported", lookup.source)
 
 
-def read_config(path: str | PathLike[str], *, rate: int | None = None) -> Features:
-    return features_from(read_settings(Path(path)), Path(path), rate=rate)
-
-
 def choose_features(name: str | PathLike[str]) -> Features:
     """`htk` for HTK's standard MFCCs, or the path of a configuration file. With no SOURCERATE, the rate is 16 kHz."""
     if str(name).lower() == "htk":

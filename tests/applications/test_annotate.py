@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from align.applications.metadata.recordings import annotate_labels
 from align.applications.metadata.rules import annotate
 from align.applications.metadata.word_lists import load_lists
 from align.applications.rttm import Record, format_rttm, parse_rttm, read_rttm
@@ -146,6 +147,14 @@ def test_extra_tiers_never_overwrite(lexalign, tmp_path):
     lexalign("annotate", tmp_path / "first", "--out", tmp_path / "second")
     assert read_labels(tmp_path / "second" / "call.TextGrid") == tiers
     assert "overwritten" in lexalign("annotate", tmp_path / "first", "--out", tmp_path / "first", status=2).stderr
+
+
+def test_a_recording_without_words_fails_alone(tmp_path):
+    (tmp_path / "call.wrd").write_text("0 8000 um\n")
+    (tmp_path / "other.phn").write_text("0 8000 s\n")
+    annotations = annotate_labels(tmp_path)
+    assert annotations.found["call"][""].fillers == [("filled_pause", 0, 0.5)]
+    assert list(map(str, annotations.failures)) == ["other has no tier named words"]
 
 
 def test_names_stay_inside_the_folder(lexalign, tmp_path):

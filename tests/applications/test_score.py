@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.applications.word_errors import WordErrors, count_errors, total
+from align.applications.word_errors import WordErrors, count_errors, score_words, total
 from align.applications.word_errors_input import parse_utterances, read_conditions, read_utterances
 from phonesets.errors import LexalignError
 
@@ -127,6 +127,12 @@ def test_ctm_against_a_corpus_folder(lexalign, tmp_path):
     (tmp_path / "ann" / "first.lab").write_text("one two")
     result = lexalign("score", tmp_path, "--json", stdin="first 1 0.5 0.2 two\nfirst 1 0.1 0.2 one\n")
     assert json.loads(result.stdout)["total"]["accuracy_%"] == 100
+
+
+def test_the_python_call_takes_files_or_mappings(tmp_path):
+    scores = score_words(write_trn(tmp_path / "ref.trn", SAID), HEARD, conditions={"ann": "town", "bob": "quiet"})
+    assert (scores.total, scores.conditions["quiet"].deletions, scores.missing) == (TOTAL, 1, [])
+    assert score_words(SAID, {}).missing == list(SAID)
 
 
 def test_an_unknown_id_is_refused(lexalign, tmp_path):

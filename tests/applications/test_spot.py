@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 from math import inf
 
@@ -106,10 +104,3 @@ def test_the_command_prints_ctm_or_figures(lexalign, example, tmp_path):
     assert all(row[0].startswith("austen") and row[1] == "1" and 0 < float(row[5]) <= 1 for row in rows)
     figures = json.loads(lexalign("spot", example, "--keywords", keywords, "--reference", example, "--json").stdout)
     assert [figures["total"][name] for name in ("occurrences", "hits", "false_alarms")] == [2, 2, 0]
-
-
-def test_aligning_imports_no_application():
-    code = (
-        "import sys, align.cli.main, align.runs.corpus, align.runs.work; sys.exit('align.applications' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

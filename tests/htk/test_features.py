@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from align.acoustics.features import Features, cepstra, filterbank, mel_weights
-from align.htk.config import STANDARD, choose_features, format_config, read_config
+from align.htk.config import STANDARD, choose_features, format_config
 from align.htk.extracting import parameters_of, write_features
 from align.htk.parameters import Parameters, read_parameters, write_parameters
 from align.htk.stored import read_bank
@@ -30,7 +30,7 @@ def test_features_match_hcopy(shared, tmp_path, config, output):
         samples = soundfile.read(folder / "kaldi/test.wav", dtype="float32")[0]
     else:
         samples = np.fromfile(folder / "pyhtk/file.raw", "<i2").astype(np.float32) / 32768
-    ours, theirs = parameters_of(samples, read_config(folder / config)), read_parameters(folder / output)
+    ours, theirs = parameters_of(samples, choose_features(folder / config)), read_parameters(folder / output)
     assert ours.vectors.shape == theirs.vectors.shape
     assert np.abs(ours.vectors - theirs.vectors).max() < 1e-3
     write_parameters(tmp_path / "a.mfc", ours)
@@ -39,7 +39,7 @@ def test_features_match_hcopy(shared, tmp_path, config, output):
 
 def test_frequency_warping_is_refused_by_name(shared):
     with pytest.raises(LexalignError, match=r"hcopy5.conf:14: WARPFREQ = 1.1"):
-        read_config(shared / "formats/htk-param/kaldi/hcopy5.conf")
+        choose_features(shared / "formats/htk-param/kaldi/hcopy5.conf")
 
 
 @pytest.mark.parametrize("length", [100, 801, 51_280, 60_000])
@@ -129,7 +129,7 @@ def test_a_written_config_reads_back(tmp_path_factory, frames, kind, preemphasis
     features = Features(*frames, preemphasis, 24, 64.0, 4000.0, 12, 3, kind, power=switch, raw_energy=switch)
     path = tmp_path_factory.getbasetemp() / "config"
     path.write_text(format_config(features))
-    assert read_config(path) == features
+    assert choose_features(path) == features
 
 
 @pytest.mark.parametrize(
@@ -160,6 +160,6 @@ def test_features_for_a_corpus(tmp_path):
     assert read_parameters(written[0]).vectors.shape == (373, 39)
     assert [error.path.name for error in errors] == ["broken.wav"]
     assert (tmp_path / "out/features.scp").read_text() == f'"{written[0].as_posix()}"\n'
-    assert read_config(tmp_path / "out/features.config") == STANDARD
+    assert choose_features(tmp_path / "out/features.config") == STANDARD
     with pytest.raises(UsageError, match="other settings"):
         write_features(tmp_path / "in", tmp_path / "out", Features())

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model
+from align.acoustics.model_file import as_model
 from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
@@ -56,7 +55,7 @@ class Recogniser:
     ) -> None:
         if isinstance(words, str):
             raise UsageError("give the words as a list, or a grammar as parse_grammar(text)")
-        model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        model = as_model(model)
         pronunciations = Pronunciations(model, lexicons, accent)
         if words is None:
             words = [word for lexicon in pronunciations.lexicons for word in lexicon.words]

@@ -5,7 +5,7 @@ from math import exp
 from os import PathLike
 
 from align.acoustics.model import SILENCE, Model
-from align.acoustics.model_file import load_model
+from align.acoustics.model_file import as_model
 from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
@@ -29,7 +29,7 @@ class Segmenter:
     def __init__(
         self, model: str | PathLike[str] | Model | None = None, *, sex: bool = False, min_pause: float = MIN_PAUSE
     ) -> None:
-        model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        model = as_model(model, BUILT_IN)
         if not {MALE, FEMALE} <= model.hmms.keys():
             raise UsageError(f"a model for segmenting has the classes {MALE}, {FEMALE} and {SILENCE}, not phones")
         # Point 0 follows a male voice and point 1 a female one, so the sex is remembered through a pause.

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model
+from align.acoustics.model_file import as_model
 from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
@@ -66,7 +65,7 @@ class Spotter:
         keys = list(dict.fromkeys(word_key("_".join(keyword.split())) for keyword in keywords))
         if isinstance(keywords, str) or not keys:
             raise UsageError("give the keywords as a list of one or more words")
-        model = model if isinstance(model, Model) else load_model(model or BUILT_IN)
+        model = as_model(model)
         self.tuning = tuning or (FOR_NETWORKS if model.network else FOR_GAUSSIANS)
         pronunciations = Pronunciations(model, lexicons, accent, keys)
         self.keyword_of = {key: key for key in keys}  # by form
