@@ -20,7 +20,7 @@ from align.forced.script_graph import FORGIVING, Phones
 from align.forced.vocabulary import Script, Vocabulary
 from align.forced.windows import Windows
 from align.htk.stored import read_part
-from align.runtime import ahead, keep_compiled_code
+from align.runtime import ahead
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
@@ -51,7 +51,6 @@ class Aligner:
         phonetic: bool = False,
         states: bool = False,
     ) -> None:
-        keep_compiled_code()
         self.model = as_model(model)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")

@@ -1,10 +1,11 @@
 """How JAX compiles our functions."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar
 
 import jax
+import platformdirs
 from jax.experimental.xla_metadata import set_xla_metadata
 
 XLA_OPTIONS = {
@@ -18,6 +19,18 @@ Result = TypeVar("Result")
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
+
+
+@cache
+def keep_compiled_code() -> None:
+    """Let later runs reuse JAX's compiled kernels, unless the program has chosen a cache of its own."""
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        try:
+            folder = platformdirs.user_cache_dir("lexalign", ensure_exists=True)
+        except OSError:  # a home that cannot be written only costs time
+            return
+        jax.config.update("jax_compilation_cache_dir", folder)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def loop_kernel(function: Callable[..., Result]) -> Callable[..., Result]:

@@ -1,4 +1,4 @@
-"""How JAX is set up, and where work runs: in this process, in worker processes, or on a Dask cluster."""
+"""Where work runs: in this process, in worker processes, or on a Dask cluster."""
 
 import gc
 import os
@@ -8,10 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
-
-import platformdirs
 
 from phonesets.errors import LexalignError, UsageError
 
@@ -31,20 +28,6 @@ _WORKER_SETTINGS = ONE_THREAD | {
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-
-@cache
-def keep_compiled_code() -> None:
-    """Let later runs reuse JAX's compiled kernels, unless the program has chosen a cache of its own."""
-    import jax
-
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        try:
-            folder = platformdirs.user_cache_dir("lexalign", ensure_exists=True)
-        except OSError:  # a home that cannot be written only costs time
-            return
-        jax.config.update("jax_compilation_cache_dir", folder)
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def collect_rarely() -> None:

@@ -18,7 +18,7 @@ from phonesets.errors import UsageError
 from phonesets.files import replacing
 
 FORMAT = "lexalign acoustic model"
-VERSION = 1
+VERSION = 2  # 1 is the same, but its networks all take a step for every frame
 MAX_BYTES = 1 << 30
 
 
@@ -50,7 +50,7 @@ def load_model(path: str | PathLike[str] = BUILT_IN) -> Model:
             return _checked(_parse(dict(arrays), path))
     except OSError as error:
         raise UsageError(f"cannot open the model: {error.strerror or error}", path) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError, ArithmeticError):
         hint = "`lexalign train` and `lexalign model import` make one"
         raise UsageError(f"not a lexalign acoustic model, or a damaged one; {hint}", path) from None
 
@@ -63,7 +63,7 @@ def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] != FORMAT:
         raise ValueError(header["format"])
-    if header["version"] != VERSION:
+    if header["version"] not in range(1, VERSION + 1):
         raise UsageError(f"the model has format version {header['version']}; upgrade lexalign to open it", path)
     return Model(
         Features(**header["features"]),
@@ -86,7 +86,7 @@ def _checked(model: Model) -> Model:
         SILENCE in model.hmms,
         means.shape == variances.shape and means.shape[:2] == weights.shape,
         np.isfinite(means).all() and (variances > 0).all(),
-        model.network is None or model.network.last_bias.shape == (model.columns,),
+        model.network is None or model.network.fits(model.columns),
         all(0 <= column < model.columns for hmm in model.hmms.values() for column in hmm.columns),
         all(np.shape(h.transitions) == (len(h.columns), len(h.columns) + 1) for h in model.hmms.values()),
     ]

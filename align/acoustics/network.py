@@ -33,6 +33,13 @@ class Network(NamedTuple):
         """Frames seen on each side of a step."""
         return FIRST_REACH + self.stride * (2 ** len(self.taps) - 1)
 
+    def fits(self, states: int) -> bool:
+        """Whether its arrays belong together, and score so many states."""
+        layers, (inputs, units) = len(self.taps), self.first.shape
+        shapes = [(layers, 3, units), (layers, units, units), (layers + 1, units), (units, self.stride * states)]
+        whole_frames = self.stride > 0 and inputs % (self.stride + 2 * FIRST_REACH) == 0
+        return whole_frames and [weights.shape for weights in self[1:]] == [*shapes, (states,)]
+
 
 def logits(network: Network, bank: Array) -> Array:
     """[..., frame, state] for all but the context at each end of `bank`. Those frames must make whole steps."""

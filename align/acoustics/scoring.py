@@ -1,7 +1,9 @@
 """How well each state of a model fits each frame."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import jax
@@ -9,10 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from align.acoustics import gaussians, network
+from align.acoustics import gaussians
 from align.acoustics.features import cepstra
 from align.acoustics.model import Model
-from align.kernels import XLA_OPTIONS, on_cpu
+from align.acoustics.network import Network, logits
+from align.kernels import XLA_OPTIONS, keep_compiled_code, on_cpu
 from align.search.graph import Floats
 
 _CPU_BLOCK, _GPU_BLOCK = 768, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
@@ -32,38 +35,37 @@ class Scorer:
     """Holds a model's weights on the device."""
 
     def __init__(self, model: Model) -> None:
-        self._features = model.features
-        self._uses_network = model.network is not None
+        keep_compiled_code()
+        self._features, self._network = model.features, model.network
         gaussian_margin = HTK_MARGIN if model.features.kind else GAUSSIAN_MARGIN
-        self._margin = (NETWORK_MARGIN if self._uses_network else gaussian_margin) + model.leniency
-        self._context, self._stride = (model.network.context, model.network.stride) if model.network else (0, 1)
+        self._margin = (NETWORK_MARGIN if model.network else gaussian_margin) + model.leniency
         self._weights = jax.device_put(model.network or model.gaussians.coefficients())
+        self._block = _CPU_BLOCK if on_cpu() else _GPU_BLOCK
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
-        """Score the filterbanks of several utterances."""
-        context = self._context
-        if self._uses_network:
-            # Each starts on a step of the network, so that its scores do not depend on what comes before it.
-            ends = [len(bank) + context + -(len(bank) + 2 * context) % self._stride for bank in banks]
-            inputs = [
-                bank.take(np.arange(-context, end), axis=0, mode="clip") for bank, end in zip(banks, ends, strict=True)
-            ]
-        else:
-            inputs = [gaussians.terms(cepstra(bank, self._features)) for bank in banks]
-        block = _CPU_BLOCK if on_cpu() else _GPU_BLOCK
-        starts = np.cumsum([0, *map(len, inputs)])
-        joined = np.concatenate([*inputs, np.zeros((block, inputs[0].shape[1]), np.float32)])
+        """Score the filterbanks of several utterances, end to end in blocks."""
+        inputs, context = [self._inputs(bank) for bank in banks], 2 * self._network.context if self._network else 0
+        starts = list(accumulate(map(len, inputs), initial=0))
+        joined = np.concatenate([*inputs, np.zeros((self._block, inputs[0].shape[1]), np.float32)])
         blocks = [
-            _score(self._weights, joined[at : at + block + 2 * context], self._uses_network, self._margin)
-            for at in range(0, starts[-1] - 2 * context, block)
+            _score(self._weights, joined[at : at + self._block + context], self._margin)
+            for at in range(0, starts[-1] - context, self._block)
         ]
         relative, best = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         spans = [slice(start, start + len(bank)) for start, bank in zip(starts, banks, strict=False)]
         return [Scores(relative[span], best[span]) for span in spans]
 
+    def _inputs(self, bank: Floats) -> Floats:
+        if not self._network:
+            return gaussians.terms(cepstra(bank, self._features))
+        # Each utterance takes whole steps of the network, so that its scores do not depend on those before it.
+        context, stride = self._network.context, self._network.stride
+        steps = math.ceil(len(bank) / stride) + math.ceil(2 * context / stride)
+        return bank.take(np.arange(-context, steps * stride - context), axis=0, mode="clip")
 
-@partial(jax.jit, static_argnums=(2, 3), compiler_options=XLA_OPTIONS)
-def _score(weights: Any, inputs: Array, uses_network: bool, margin: float) -> tuple[Array, Array]:
-    scores = (network.logits if uses_network else gaussians.log_likelihoods)(weights, inputs)
+
+@partial(jax.jit, static_argnames="margin", compiler_options=XLA_OPTIONS)
+def _score(weights: Any, inputs: Array, margin: float) -> tuple[Array, Array]:
+    scores = (logits if isinstance(weights, Network) else gaussians.log_likelihoods)(weights, inputs)
     best = scores.max(axis=1)
     return jnp.pad(scores - best[:, None], ((0, 0), (0, 1)), constant_values=-margin), best

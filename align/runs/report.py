@@ -9,7 +9,6 @@ from align.corpus.ledger import Receipt
 from align.labels.tables import write_table
 
 OK, DOUBTFUL, FAILED = "ok", "doubtful", "failed"
-_LISTED = 200  # places of each kind in one cell; the JSON output has them all
 
 
 class Row(NamedTuple):
@@ -35,6 +34,14 @@ class Outcome(NamedTuple):
     facts: dict[str, Any] | None = None  # for `lexalign check`
     receipt: Receipt | None = None  # None if nothing was written
 
+    def stored(self) -> Sequence[Any]:
+        """What the ledger keeps, for a rerun that finds the recording up to date."""
+        return self.row, self.guesses, self.notes, self.entry, self.facts
+
+    @classmethod
+    def restored(cls, stored: Sequence[Any]) -> "Outcome":
+        return cls(Row(*stored[0]), *stored[1:])
+
 
 class Report(NamedTuple):
     rows: list[Row]
@@ -52,10 +59,6 @@ class Report(NamedTuple):
         """Each speaker's commonest accent."""
         counts = Counter((row.speaker, row.accent) for row in self.rows if row.accent)
         return dict(pair for pair, _ in reversed(counts.most_common()))
-
-
-def listed(items: Sequence[str]) -> str:
-    return " ".join([*items[:_LISTED], "..."] if len(items) > _LISTED else items)
 
 
 def write_report(rows: Iterable[Row], path: Path) -> None:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-import phonesets
 from align.aligner import Aligner, Results
 from align.alignment import Alignment
 from align.analysis.checking.inspecting import Inspector
@@ -14,15 +13,15 @@ from align.audio.reading import AudioInfo
 from align.corpus.ledger import Plan
 from align.corpus.recordings import Recording, Utterance
 from align.forced.assembly import concatenated
-from align.forced.confidence import doubts
 from align.forced.hearing import Clip
 from align.htk.stored import frames_of, source_info
 from align.labels.htk_output import format_lab
 from align.labels.writing import AlignedRecording, render_outputs
-from align.runs.report import DOUBTFUL, FAILED, OK, Outcome, Row, listed
+from align.runs.describing import guesses_and_notes, report_row
+from align.runs.report import FAILED, Outcome, Row
 from align.runs.settings import Settings
 from align.runs.tasks import Task
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import LexalignError, as_usage_error
 
 
 def run_task(task: Task) -> list[Outcome]:
@@ -37,7 +36,7 @@ def run_task(task: Task) -> list[Outcome]:
 
 @lru_cache(maxsize=1)
 def _aligner(settings: Settings, _digest: str) -> Aligner:
-    try:
+    with as_usage_error():
         return Aligner(
             settings.model,
             lexicons=settings.lexicons,
@@ -47,8 +46,6 @@ def _aligner(settings: Settings, _digest: str) -> Aligner:
             phonetic=settings.phonetic,
             states=settings.states,
         )
-    except LexalignError as error:
-        raise UsageError(*error.args) from None
 
 
 def _outcomes(task: Task, aligner: Aligner) -> Iterator[Outcome]:
@@ -91,42 +88,28 @@ def _written(
     aligner: Aligner,
     inspector: Inspector | None,
 ) -> Outcome:
+    tiers, omissions = _tiers(recording, results, info.duration)
+    channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
+    aligned = AlignedRecording(recording.name, info.duration, info.rate, tiers, channels)
+    options = settings.output._replace(frames=settings.output.frames or frames_of(aligner.model.features))
+    receipt = plan.write(render_outputs(aligned, plan.out, settings.formats, options))
+    entry = (plan.name, format_lab(aligned, options)) if "mlf" in settings.formats else ()
+    guesses, notes = guesses_and_notes(tiers.values(), aligner)
+    facts = inspector.facts(recording, tiers) if inspector else None
+    return Outcome(report_row(recording, aligned, omissions), guesses, notes, entry, facts, receipt)
+
+
+def _tiers(
+    recording: Recording, results: Sequence[Alignment | LexalignError], duration: float
+) -> tuple[dict[str, Alignment], list[str]]:
+    """Each tier's utterances as one, and why any are left out. The recording fails only if they all do."""
     by_tier: dict[str, list[Alignment]] = {utterance.tier: [] for utterance in recording.utterances}
-    reasons = []
+    omissions = []
     for utterance, result in zip(recording.utterances, results, strict=True):
         if isinstance(result, Alignment):
             by_tier[utterance.tier].append(result)
         elif all(isinstance(other, LexalignError) for other in results):
             raise result
         else:
-            reasons.append(f"the utterance at {utterance.start:.1f} s is left out: {result.message}")
-    tiers = {tier: concatenated(parts, info.duration) for tier, parts in by_tier.items()}
-    channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
-    aligned = AlignedRecording(recording.name, info.duration, info.rate, tiers, channels)
-    options = settings.output._replace(frames=settings.output.frames or frames_of(aligner.model.features))
-    receipt = plan.write(render_outputs(aligned, plan.out, settings.formats, options))
-    entry = (plan.name, format_lab(aligned, options)) if "mlf" in settings.formats else ()
-
-    whole = concatenated(list(tiers.values()), info.duration)
-    reasons = doubts(whole) + reasons[:3]
-    row = Row(
-        recording.file,
-        DOUBTFUL if reasons else OK,
-        "; ".join(reasons),
-        whole.confidence,
-        round(info.duration, 3),
-        " ".join(dict.fromkeys(utterance.speaker for utterance in recording.utterances)),
-        "/".join(dict.fromkeys(tier.accent for tier in tiers.values() if tier.accent)),
-        " ".join(whole.unknown),
-        listed([f"{word.label}@{word.time:.2f}" for word in whole.unspoken]),
-        listed([f"{gap.start:.2f}-{gap.end:.2f}" for gap in whole.untranscribed]),
-    )
-    guesses, notes = [], list(aligner.warnings)
-    for tier in tiers.values():
-        for word in tier.unknown:
-            pronouncer = aligner.vocabularies[tier.accent].pronouncer
-            spelled = [phonesets.spell(*variant[:2], pronouncer.phone_set) for variant in pronouncer(word)]
-            guesses += [f"{word}\t{' '.join(labels)}" for labels in spelled]
-            notes += [] if spelled else [f"some unknown words were aligned as any sound: {pronouncer.reason(word)}"]
-    facts = inspector.facts(recording, tiers) if inspector else None
-    return Outcome(row, tuple(guesses), tuple(dict.fromkeys(notes)), entry, facts, receipt)
+            omissions.append(f"the utterance at {utterance.start:.1f} s is left out: {result.message}")
+    return {tier: concatenated(parts, duration) for tier, parts in by_tier.items()}, omissions

@@ -13,7 +13,6 @@ from align.forced.hearing import Clip, hear_bank, hear_stretches
 from align.forced.script_graph import Phones
 from align.forced.windows import Windows
 from align.htk.parameters import holds_parameters
-from align.runtime import keep_compiled_code
 from align.training.preparing import Example
 from align.training.store import Piece, Store
 
@@ -29,7 +28,6 @@ class Task(NamedTuple):
 
 def cut(task: Task) -> list[Piece]:
     """The stretches in which the model finds the transcript spoken as it is written."""
-    keep_compiled_code()
     store, model, piece, example = task
     phones, scorer, pieces, token, frame = Phones.of(model), Scorer(model), [], 0, 0
     offsets = list(accumulate(map(len, store.lines(piece)), initial=piece.offset))

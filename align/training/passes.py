@@ -11,7 +11,6 @@ from align.acoustics.gaussians import terms
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.forced.script_graph import FAITHFUL, Costs, Phones, script_graph
-from align.runtime import keep_compiled_code
 from align.search.forward_backward import expected_counts
 from align.search.graph import NEVER, Chain, Floats, Graph, Ints, Places
 from align.search.viterbi import best_paths
@@ -71,7 +70,6 @@ def frame_columns(task: Task) -> list[Ints]:
 
 
 def _searched(task: Task, banks: Sequence[Floats]) -> Iterator[_Found | None]:
-    keep_compiled_code()
     phones, scored = Phones.of(task.model), Scorer(task.model)(banks)
     problems = [_problem(task, piece, own.relative, phones) for piece, own in zip(task.pieces, scored, strict=True)]
     scores, graphs, all_places = zip(*problems, strict=True)

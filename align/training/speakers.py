@@ -13,7 +13,6 @@ from align.forced.decoding import decode
 from align.forced.hearing import in_batches
 from align.forced.script_graph import Costs, Phones
 from align.runs.tasks import choose_probes
-from align.runtime import keep_compiled_code
 from align.training.grouping import in_groups
 from align.training.preparing import Example
 from align.training.store import Piece, Store
@@ -76,7 +75,6 @@ def questions(speakers: Sequence[Speaker], pieces: Iterable[Piece], judge: Model
 
 def answer(task: Task) -> list[Piece]:
     """The pieces, each with its accent."""
-    keep_compiled_code()
     store, names, step = task.store, task.accents, task.judge.features.step
     scorer, phones = Scorer(task.judge), Phones.of(task.judge)
 

@@ -13,7 +13,8 @@ from align.analysis.checking.sound import Sound
 from align.analysis.provenance import Provenance
 from align.corpus.discovery import find_recordings
 from align.labels.tables import write_table
-from align.runs.corpus import REPORT, align_corpus
+from align.runs.collecting import REPORT
+from align.runs.corpus import align_corpus
 from align.runs.report import FAILED, Row
 from align.runtime import workers
 from phonesets.files import write_text

@@ -10,7 +10,7 @@ from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
 from align.forced.hearing import Audio, Clip, batch_seconds, hear, hear_stretches, in_batches
-from align.runtime import ahead, keep_compiled_code
+from align.runtime import ahead
 from align.search.graph import Floats, Ints
 from align.search.viterbi import Route, best_paths
 from phonesets.errors import LexalignError
@@ -49,7 +49,6 @@ class Listener:
 
     def listen_to_clips(self, clips: Sequence[Clip]) -> dict[Clip, list[Span] | LexalignError]:
         """Each fails alone. Short ones are scored and searched side by side."""
-        keep_compiled_code()
         scorer = self._scorer = self._scorer or Scorer(self.model)
         features = self.model.features
         results: dict[Clip, list[Span] | LexalignError] = {}
