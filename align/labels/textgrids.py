@@ -15,7 +15,11 @@ from phonesets.files import decode
 
 _BINARY = b"ooBinaryFile\x08TextGrid"
 # As in Praat, only quoted strings, free-standing numbers and <flags> count; all else is commentary.
-_VALUE = re.compile(r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)|![^\n]*')
+_VALUE = re.compile(
+    r'[^"\d<!.+-]*+(?:'  # commentary is passed over in runs, which is faster than a search
+    r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)'
+    r"|![^\n]*|.|$)"
+)
 
 
 class _Printed:
@@ -57,9 +61,10 @@ class _TextValues:
         if match is None:
             self.position = len(self.text.rstrip())
             raise self.error("the TextGrid is cut short")
-        self.position = match.start()
+        self.position = match.start(match.lastindex or 0)
         if match.lastindex != group:
-            raise self.error(f"expected {what}, found {match[0][:40]!r}")
+            found = match[2] or f'"{match[1]}"'
+            raise self.error(f"expected {what}, found {found[:40]!r}")
         return match[group]
 
     def error(self, message: str) -> LexalignError:
@@ -88,7 +93,7 @@ class _TextValues:
 
     def finish(self) -> None:
         if match := next(self.matches, None):
-            self.position = match.start()
+            self.position = match.start(match.lastindex or 0)
             raise self.error("the TextGrid holds more tiers or intervals than its `size` lines say")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import console
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -18,6 +18,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure word and phone boundaries against a reference."""
+    options.use_one_thread()
     from align.analysis import evaluation
     from align.analysis.columns import format_figures
 

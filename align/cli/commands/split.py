@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from align.cli import options
+
 app = typer.Typer()
 
 
@@ -23,6 +25,7 @@ def split(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the lists of another split.")] = False,
 ) -> None:
     """Make training, development and test lists with no speaker in two."""
+    options.use_one_thread()
     from align.analysis.columns import format_figures
     from align.analysis.metadata import column_name, number, read_items
     from align.analysis.splitting import aurora_conditions, describe_lists, split_items, write_lists
