@@ -59,6 +59,15 @@ def as_model(model: Model | str | PathLike[str] | None, default: Path = BUILT_IN
     return model if isinstance(model, Model) else load_model(model or default)
 
 
+def refuse_to_replace_other_files(path: Path) -> None:
+    """A model may take the place of an earlier one, or of an empty file, but of nothing else."""
+    if path.exists() and (path.is_dir() or path.stat().st_size):
+        try:
+            load_model(path)
+        except UsageError:
+            raise UsageError("this is not a lexalign model, so it is not replaced; name a new file", path) from None
+
+
 def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] != FORMAT:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from align.acoustics.features import Features
 from align.htk.kinds import canonical
-from align.htk.parameters import UNIT
+from align.labels.times import HTK_UNITS
 from phonesets.errors import LexalignError, as_usage_error
 from phonesets.files import read_text
 
@@ -70,7 +70,7 @@ def _prosodylab(text: str, path: Path) -> list[Setting]:
 
     try:
         document = yaml.safe_load(text)
-        values = document["HCopy"] | {"SOURCERATE": UNIT / document.get("samplerate", 16000)}
+        values = document["HCopy"] | {"SOURCERATE": HTK_UNITS / document.get("samplerate", 16000)}
     except (yaml.YAMLError, KeyError, TypeError, ZeroDivisionError, RecursionError):
         raise LexalignError(
             "expected Prosodylab-Aligner's settings: YAML with `HCopy` and `samplerate`", path
@@ -131,7 +131,9 @@ def features_from(settings: Sequence[Setting], source: Path, *, kind: str = "", 
     if not rate and period < 10:
         raise LexalignError("the audio's sample rate is not known: set SOURCERATE, which is 625 for 16 kHz", source)
     rate = rate or _rate(period)
-    hop, window = (int(time * rate / UNIT + 1e-3) for time in (step, lookup.number("WINDOWSIZE", 256e3, step, 2e6)))
+    hop, window = (
+        int(time * rate / HTK_UNITS + 1e-3) for time in (step, lookup.number("WINDOWSIZE", 256e3, step, 2e6))
+    )
     low, high = lookup.number("LOFREQ", -1.0, -1, rate / 2 - 1), lookup.number("HIFREQ", -1.0, -1, rate)
     values: dict[str, Any] = {field: lookup.number(name, *rest) for name, (field, *rest) in _NUMBERS.items()}
     values |= {field: lookup.get(name, default, _truth) for name, (field, default) in _SWITCHES.items()}
@@ -151,7 +153,9 @@ def _equals(text: str, value: float) -> bool:
 
 def _rate(period: float) -> int:
     """Periods are written rounded, as 453.5 or 454 for 22,050 Hz."""
-    return next((rate for rate in (11025, 22050, 44100, 48000) if abs(UNIT / rate - period) < 1), round(UNIT / period))
+    return next(
+        (rate for rate in (11025, 22050, 44100, 48000) if abs(HTK_UNITS / rate - period) < 1), round(HTK_UNITS / period)
+    )
 
 
 def _check_kind(kind: str, lookup: _Lookup) -> None:
@@ -188,12 +192,12 @@ def format_config(features: Features) -> str:
     if not features.kind:
         return (
             "# These are lexalign's own features, which HCopy cannot compute. `lexalign model features` writes them.\n"
-            f"TARGETKIND = USER\nTARGETRATE = {features.step * UNIT:.1f}\n"
+            f"TARGETKIND = USER\nTARGETRATE = {features.step * HTK_UNITS:.1f}\n"
         )
     # Times are rounded up, since HTK rounds them down to whole samples.
     times = {"TARGETRATE": features.hop, "WINDOWSIZE": features.window}
-    values: dict[str, object] = {"TARGETKIND": features.kind, "SOURCERATE": UNIT / features.rate}
-    values |= {name: float(math.ceil(samples * UNIT / features.rate)) for name, samples in times.items()}
+    values: dict[str, object] = {"TARGETKIND": features.kind, "SOURCERATE": HTK_UNITS / features.rate}
+    values |= {name: float(math.ceil(samples * HTK_UNITS / features.rate)) for name, samples in times.items()}
     values |= {"LOFREQ": features.low} if features.low else {}
     values |= {"HIFREQ": features.high} if features.high != features.rate / 2 else {}
     values |= {name: getattr(features, field) for name, (field, *_) in _NUMBERS.items()}

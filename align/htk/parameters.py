@@ -10,11 +10,11 @@ import numpy as np
 
 from align.corpus.walking import PARAMETER_SUFFIXES
 from align.htk.kinds import CHECKSUM, COMPRESSED, is_kind, kind_code, kind_name
+from align.labels.times import HTK_UNITS
 from phonesets.errors import LexalignError
 from phonesets.files import replacing
 
 MAX_BYTES = 1 << 31
-UNIT = 10_000_000  # HTK counts time in 100 ns
 
 _WAVEFORM = b"\0\2\0\0"  # two bytes to a frame, and the kind 0
 _SCALES = 4  # a compressed file counts its two vectors of floats as this many frames
@@ -61,7 +61,7 @@ def read_header(path: Path) -> Header:
                 raise LexalignError(f"parameter files of the kind {kind} are not supported", path)
             width, odd = divmod(stride, 2 if compressed else 4)
             if not odd and frames >= _SCALES * compressed:
-                return Header(frames - _SCALES * compressed, width, period / UNIT, kind, compressed, order)
+                return Header(frames - _SCALES * compressed, width, period / HTK_UNITS, kind, compressed, order)
     raise LexalignError("not an HTK parameter file, or one that is cut short", path)
 
 
@@ -85,5 +85,5 @@ def write_parameters(path: str | PathLike[str], parameters: Parameters) -> None:
     vectors, step, kind = parameters
     code = kind_code(kind) & ~(COMPRESSED | CHECKSUM)
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-        file.write(struct.pack(">IIHH", len(vectors), round(step * UNIT), 4 * vectors.shape[1], code))
+        file.write(struct.pack(">IIHH", len(vectors), round(step * HTK_UNITS), 4 * vectors.shape[1], code))
         file.write(vectors.astype(">f4", order="C").data)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from align.labels.tiers import Interval, Tiers
+from align.labels.times import HTK_UNITS
 from lexicon.formats.htk import split_fields, unquote
 from phonesets.errors import LexalignError
 
 SILENCES = frozenset(
     "sil sp pau h# silence <s> </s> <sil> <eps> !enter !exit !sil !sent_start !sent_end sent-start sent-end".split()
 )
-_UNIT = 1e7  # HTK counts in 100 ns
 _TIMED = re.compile(r"\s*(\d{1,15}(?:\.\d*)?)\s+(\d{1,15}(?:\.\d*)?)\s+(\S.*)")
 _XWAVES = re.compile(r"^[ \t]*(\d+\.\d+)[ \t]+\d+[ \t]+(\S.*)", re.MULTILINE)
 _SCORE = re.compile(r"[-+]?(\d+\.\d*|\d+(?=e))(e[-+]?\d+)?|-\d+")
@@ -65,7 +65,7 @@ def parse_rows(lines: Iterable[tuple[int, str]], path: Path | None) -> list[Row]
             if end < start:
                 raise LexalignError(f"the label {first[:40]!r} ends before it starts", path, number)
             # Other tools write seconds here; a fraction of 100 ns would make no sense.
-            unit = 1 if "." in match[1] + match[2] and end < 200_000 and (end - start < 1000) else _UNIT
+            unit = 1 if "." in match[1] + match[2] and end < 200_000 and (end - start < 1000) else HTK_UNITS
             if len(rows) == 1 and rows[0].start is None:  # a title
                 rows.clear()
             rows.append(Row(labels, start / unit, end / unit))

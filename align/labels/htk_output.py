@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from align.alignment import Phone, Word
 from align.labels.tiers import UNTRANSCRIBED_PHONE, UNTRANSCRIBED_WORD, AlignedRecording, OutputOptions
+from align.labels.times import HTK_UNITS
 from lexicon.formats.htk import FIELD, quote, unquote
 
 STANDARD_FRAMES = (0.01, 0.025)
 OVERLAP = "<overlap>"
 
-_UNIT = 10_000_000
 _SILENCE = "sil"
 
 
@@ -28,7 +28,7 @@ class _Segment(NamedTuple):
 def format_lab(recording: AlignedRecording, options: OutputOptions) -> str:
     """`start end phone score [word]`; or, if the phones have states, `start end state score [phone score [word]]`."""
     step, window = options.frames or STANDARD_FRAMES
-    count, period = max(1, int((recording.duration - window) / step + 1e-6) + 1), round(step * _UNIT)
+    count, period = max(1, int((recording.duration - window) / step + 1e-6) + 1), round(step * HTK_UNITS)
     # HTK's frame k is the window that starts at k steps, so it stands for a moment later than that.
     lag, segments = (window - step) / 2, list(_segments(recording))
     wanted = [min(max(round((own.start - lag) / step), 0), count) for own in segments[1:]]

@@ -12,7 +12,7 @@ import numpy as np
 from align import __version__
 from align.acoustics.features import Features
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model
+from align.acoustics.model_file import load_model, refuse_to_replace_other_files
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording, Utterance
 from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
@@ -133,15 +133,10 @@ def _check(options: Options) -> None:
 
 def _check_target(model_path: Path, options: Options) -> None:
     """Only an earlier model is replaced, and not the one that this one starts from."""
-    if not model_path.exists():
-        return
-    if options.start_from and options.start_from.exists() and model_path.samefile(options.start_from):
+    source = options.start_from
+    if source and source.exists() and model_path.exists() and model_path.samefile(source):
         raise UsageError("this is the model to start from; give the new one another name", model_path)
-    try:
-        if model_path.is_dir() or model_path.stat().st_size:
-            load_model(model_path)
-    except UsageError:
-        raise UsageError("this is not a model, so it will not be replaced; name a new file last", model_path) from None
+    refuse_to_replace_other_files(model_path)
 
 
 def _starting_model(texts: Sequence[str], source: Model | None, options: Options) -> tuple[Model, dict[str, str]]:

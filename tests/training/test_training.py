@@ -236,7 +236,7 @@ def test_a_wrong_call_is_refused_before_any_work(unrecorded, tmp_path, options, 
 def test_no_input_is_replaced(unrecorded, tmp_path):
     unrecorded.record("a")
     for taken in (unrecorded.lexicon, unrecorded.corpus, unrecorded.corpus / "a.wav"):
-        with pytest.raises(UsageError, match="not a model"):
+        with pytest.raises(UsageError, match="not a lexalign model"):
             train_model(unrecorded.corpus, taken, **unrecorded.quick)
     (tmp_path / "m.training").mkdir()
     (tmp_path / "m.training" / "notes.txt").write_text("mine")

@@ -28,18 +28,11 @@ def import_model(
     phones: Annotated[str | None, typer.Option(metavar="SET", help="The model's phone set. Default: detected.")] = None,
 ) -> None:
     """Make a model from HTK's text files."""
-    from align.acoustics.model_file import save_model
+    from align.acoustics.model_file import refuse_to_replace_other_files, save_model
     from align.htk.folders import import_htk
-    from phonesets.errors import UsageError
 
     imported = import_htk(htk_folder, settings=config, rate=rate, phone_set=phones)
-    if model.exists():
-        try:
-            _load(model)
-        except UsageError:
-            raise UsageError(
-                "this is not a lexalign model, so it is not replaced; choose another name", model
-            ) from None
+    refuse_to_replace_other_files(model)
     save_model(imported, model)
     known = f"in the set {imported.phone_set}" if imported.phone_set else "in no known set, so align needs --lexicon"
     typer.echo(f"Wrote {model}: {len(imported.hmms)} phones {known}.", err=True)
