@@ -10,11 +10,12 @@ from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
+from align.audio.reading import Audio
 from align.forced import accents
 from align.forced.assembly import Passage, assemble, joined
 from align.forced.decoding import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Audio, Clip, batch_seconds, hear, hear_bank, hear_stretches, in_batches
+from align.forced.hearing import Clip, batch_seconds, hear, hear_bank, hear_stretches, in_batches
 from align.forced.refinement import Refiner
 from align.forced.script_graph import FORGIVING, Phones
 from align.forced.vocabulary import Script, Vocabulary

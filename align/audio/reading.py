@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from align.audio.conversion import mix_down, resample
+from align.audio.sndfile import open_sound
 from align.audio.sources import BLOCK, AudioInfo, Source, stamp
 from align.audio.spool import Spool
-from align.audio.wav import open_wav
 from align.htk.parameters import holds_parameters
 from phonesets.errors import LexalignError, UsageError
 
@@ -27,7 +27,7 @@ Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
 
 
 def audio_info(path: str | PathLike[str]) -> AudioInfo:
-    with closing(_open(_as_path(path))) as source:
+    with closing(_open(Path(path))) as source:
         return source.info
 
 
@@ -44,7 +44,7 @@ def read_blocks(
 
     If that is the whole file, its blocks of frames by channels pass through `watch` as they are decoded.
     """
-    path = _as_path(path)
+    path = Path(path)
     with closing(_open(path)) as source:
         info = source.info
         if channel is not None and not 0 <= channel < info.channels:
@@ -90,14 +90,10 @@ def from_array(samples: ArrayLike, source_rate: float | None, rate: int) -> np.n
     return _join(resample(mix_down(blocks), source_rate, rate)).clip(-1, 1)
 
 
-def _as_path(path: str | PathLike[str]) -> Path:
-    return path if isinstance(path, Path) else Path(path)  # a copy costs a quarter as much as opening the file
-
-
 def _open(path: Path) -> Source:
     if holds_parameters(path):
         raise LexalignError("this holds HTK's features, and not audio; only aligning and training can use those", path)
-    source = open_wav(path) or _open_with_library(path)
+    source = open_sound(path) or _open_media(path)
     try:
         _check(*source.info, path)
     except LexalignError:
@@ -106,11 +102,7 @@ def _open(path: Path) -> Source:
     return source
 
 
-def _open_with_library(path: Path) -> Source:
-    from align.audio.sndfile import open_sound
-
-    if source := open_sound(path):
-        return source
+def _open_media(path: Path) -> Source:
     if stamp(path).size == 0:
         raise LexalignError("the audio file is empty", path)
     from align.audio.media import MediaSource

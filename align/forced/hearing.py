@@ -9,19 +9,17 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from align.acoustics.features import Features, filterbank
 from align.acoustics.scoring import Scorer
-from align.audio.reading import audio_info, from_array, read_blocks
+from align.audio.reading import Audio, audio_info, from_array, read_blocks
 from align.corpus.recordings import Utterance
 from align.htk.parameters import holds_parameters
 from align.htk.stored import source_info
 from align.kernels import on_cpu
 from align.search.graph import Floats
-from phonesets.errors import LexalignError, UsageError
+from phonesets.errors import LexalignError
 
-Audio = str | PathLike[str] | ArrayLike
 Item = TypeVar("Item")
 
 _STRETCH = 984  # frames of a long recording that are normalised together...
@@ -50,9 +48,8 @@ class Clip:
         """From a caller's path, or array of samples at `rate`."""
         if isinstance(audio, str | PathLike):
             return cls.of(Path(audio), Utterance(text, ""), source_info(Path(audio), features).duration)
-        if rate is None:
-            raise UsageError("an array of samples needs its rate, such as rate=16000")
         samples = from_array(audio, rate, features.rate)
+        assert rate, "`from_array` refuses samples without one"
         return cls(text, lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
 
     @property

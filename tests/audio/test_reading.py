@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import tracemalloc
-from contextlib import closing
 
 import av
 import numpy as np
@@ -14,7 +13,6 @@ from scipy.signal import chirp, correlate
 from align.audio import sndfile
 from align.audio.reading import audio_info, from_array, read_audio, read_blocks
 from align.audio.sphere import sphere_header
-from align.audio.wav import open_wav
 from phonesets.errors import LexalignError
 
 RATE = 16_000
@@ -82,17 +80,6 @@ def test_m4a_and_video_have_no_time_shift(tmp_path, name, codec, video):
     assert audio_info(path).duration == pytest.approx(2, abs=0.03)
     assert len(samples) == pytest.approx(audio_info(path).duration * RATE, abs=1)
     assert np.array_equal(read_audio(path, RATE, start=0.5, end=1), samples[8000:16000])
-
-
-@pytest.mark.parametrize("channels", [1, 2, 3])
-def test_plain_wav_is_read_as_libsndfile_reads_it(tmp_path, channels):
-    samples = np.random.default_rng(0).integers(-32768, 32768, (300_000, channels), np.int16)
-    soundfile.write(written := tmp_path / "a.wav", samples, 22_050)
-    for path in written, encode(tmp_path / "ffmpeg.wav", "pcm_s16le"):
-        expected, rate = soundfile.read(path, dtype="float32", always_2d=True)
-        with closing(open_wav(path)) as source:
-            assert source.info == (rate, *expected.shape)
-            assert np.array_equal(np.concatenate(list(source.blocks(7, len(expected) - 1))), expected[7:-1])
 
 
 @pytest.mark.parametrize(("cut", "added"), [(1000, b""), (0, b"LIST\4\0\0\0INFO")])
@@ -264,10 +251,10 @@ def test_a_name_like_an_address_is_a_file(tmp_path, monkeypatch):
         audio_info("file:a.m4a")
 
 
-def test_plain_wav_imports_no_decoder(tmp_path):
+def test_plain_wav_imports_neither_pyav_nor_soxr(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", sweep(RATE), RATE)
     code = "import sys, align; align.read_audio(sys.argv[1], 16000)"
-    code += "; print({'av', 'soundfile', 'soxr'} & {*sys.modules})"
+    code += "; print({'av', 'soxr'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
 
 

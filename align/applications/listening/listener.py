@@ -9,7 +9,8 @@ from align.acoustics.features import filterbank
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
-from align.forced.hearing import Audio, Clip, batch_seconds, hear, hear_stretches, in_batches
+from align.audio.reading import Audio
+from align.forced.hearing import Clip, batch_seconds, hear, hear_stretches, in_batches
 from align.runtime import ahead
 from align.search.graph import Floats, Ints
 from align.search.viterbi import Route, best_paths
