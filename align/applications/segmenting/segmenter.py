@@ -10,7 +10,7 @@ from align.applications.listening.corpus import Findings, Progress, listen_to_co
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.segmenting import BUILT_IN, FEMALE, MALE, SPEECH
-from align.forced.hearing import Audio
+from align.audio.reading import Audio
 from align.labels.tiers import Interval
 from align.search.graph import Chain, Hmm, Topology
 from phonesets.errors import UsageError
