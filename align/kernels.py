@@ -11,7 +11,6 @@ from jax.experimental.xla_metadata import set_xla_metadata
 XLA_OPTIONS = {
     "xla_cpu_experimental_ynn_fusion_type": "",  # on small arrays, a library call costs more than its arithmetic
     "xla_cpu_enable_fast_min_max": True,  # no score is NaN
-    "xla_cpu_use_fusion_emitters": True,  # the default, without which XLA cannot compile a `loop_kernel`
 }
 
 Result = TypeVar("Result")
@@ -36,7 +35,8 @@ def keep_compiled_code() -> None:
 def loop_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """`jax.jit` for a long loop of small steps.
 
-    On a CPU, XLA would start each operation of each step on its own. This has it compile the whole loop as one piece.
+    On a CPU, XLA would start each operation of each step on its own. This has it compile the whole loop as one piece,
+    which it can do only if the function has no scatter, and no argument that XLA finds to be unused.
     """
 
     @wraps(function)
@@ -47,4 +47,10 @@ def loop_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
         tagged = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")  # tags the call that made it
         return jax.tree.unflatten(structure, [tagged, *rest])
 
-    return jax.jit(whole, compiler_options=XLA_OPTIONS)
+    compiled = jax.jit(whole, compiler_options=XLA_OPTIONS)
+
+    def call(*arguments: Any) -> Result:
+        with jax.enable_x64(False):  # whatever the calling program has chosen for itself
+            return compiled(*arguments)
+
+    return call

@@ -86,6 +86,14 @@ def test_a_loop_over_arrays_compiles_nothing(aligner, clips, caplog):
         assert caplog.records
 
 
+def test_a_program_may_have_switched_jax_to_double_precision(aligner, clips):
+    samples, text = clips[1]
+    texts = [text, text.replace("ill", "extraordinarily complicated ill")]  # the second needs the full search
+    with jax.enable_x64(True):
+        found = [aligner.align(samples, own, RATE) for own in texts]
+    assert found == [aligner.align(samples, own, RATE) for own in texts]
+
+
 def test_a_shift_of_three_milliseconds_moves_the_boundaries_by_as_much(aligner, clips):
     moves = []
     for samples, text in clips:
