@@ -4,6 +4,7 @@ Its layers take one step for every few frames, which is most of its speed. The f
 and the last scores each.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -32,6 +33,11 @@ class Network(NamedTuple):
     def context(self) -> int:
         """Frames seen on each side of a step."""
         return FIRST_REACH + self.stride * (2 ** len(self.taps) - 1)
+
+    def scoring(self, states: Sequence[int]) -> "Network":
+        """The network whose scores are those of these states, in this order."""
+        by_frame = self.last.reshape(len(self.last), self.stride, -1)
+        return self._replace(last=by_frame[..., states].reshape(len(self.last), -1), last_bias=self.last_bias[states])
 
     def fits(self, states: int) -> bool:
         """Whether its arrays belong together, and score so many states."""

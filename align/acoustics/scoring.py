@@ -18,7 +18,7 @@ from align.acoustics.network import Network, logits
 from align.kernels import XLA_OPTIONS, keep_compiled_code, on_cpu
 from align.search.graph import Floats
 
-_CPU_BLOCK, _GPU_BLOCK = 768, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
+_CPU_BLOCK, _GPU_BLOCK = 516, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0

@@ -23,7 +23,7 @@ from phonesets.errors import LexalignError
 Item = TypeVar("Item")
 
 _STRETCH = 984  # frames of a long recording that are normalised together...
-_OVERLAP = 20  # ...with this many more on each side, which just fills two of the scorer's blocks
+_OVERLAP = 20  # ...with this many more on each side, which nearly fills two of the scorer's blocks
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,12 +48,11 @@ def rebuilt(model: Model, like: Mapping[str, str], own: Collection[str] = ()) ->
 
     hmms = {phone: moved(phone) for phone in sorted(like, key=own.__contains__)}
     columns = [column for _, column in places]
-    network = model.network
     return replace(
         model,
         hmms={phone: hmms[phone] for phone in like},
         gaussians=Gaussians(*(values[columns] for values in model.gaussians)),
-        network=network and network._replace(last=network.last[:, columns], last_bias=network.last_bias[columns]),
+        network=model.network and model.network.scoring(columns),
     )
 
 

@@ -50,6 +50,14 @@ def test_utterances_scored_together_get_the_scores_of_each_frame_alone(stride, l
         assert log_likelihoods(scores)[frames] == pytest.approx(np.array(expected), abs=1e-3)
 
 
+def test_a_networks_states_can_be_reordered_and_copied():
+    model, bank = random_model(2, 3), np.random.default_rng(0).normal(size=(9, CHANNELS)).astype(np.float32)
+    [before], [after] = (
+        Scorer(replace(model, network=own))([bank]) for own in (model.network, model.network.scoring([2, 0, 0, 1]))
+    )
+    assert log_likelihoods(after) == pytest.approx(log_likelihoods(before)[:, [2, 0, 0, 1]], abs=1e-5)
+
+
 def test_a_model_of_the_first_version_opens_whole_and_scores_as_it_did():
     model = load_model(FIRST_VERSION)
     assert (list(model.hmms), model.offsets, model.reductions) == (

@@ -13,6 +13,7 @@ from align.cli.commands import train
 from align.forced import accents
 from align.search.graph import Hmm
 from align.training import Stage, features_at, grouping, long_recordings, parse_stages, preparing, train_model, trainer
+from align.training.network import degrading
 from phonesets.errors import LexalignError, UsageError
 
 
@@ -276,3 +277,14 @@ def test_speakers_of_one_name_in_two_corpora_are_two_speakers(shared, tmp_path):
     stages = [Stage(1, method="viterbi")]
     result = train_model([tmp_path / "a", tmp_path / "b"], tmp_path / "m", stages=stages, jobs=1)
     assert {(own.audio.parts[-3], own.accent) for own in result.examples} == {("a", "gb"), ("b", "us")}
+
+
+def test_a_network_is_trained_saved_and_aligns(example, aligner, clips, tmp_path, monkeypatch):
+    monkeypatch.setattr(degrading, "_NOISES", 3)
+    monkeypatch.setattr(degrading, "_NOISE_SECONDS", 4)
+    train_model(example, tmp_path / "network.model", accent="us", start_from="english", network_epochs=30, jobs=1)
+    trained = Aligner(tmp_path / "network.model", accent="us")
+    assert not np.array_equal(trained.model.network.first, aligner.model.network.first)
+    samples, text = clips[0]
+    found, expected = ([word.start for word in own.align(samples, text, 16000).words] for own in (trained, aligner))
+    assert np.median(np.abs(np.subtract(found, expected))) < 0.02

@@ -107,9 +107,7 @@ def _fitted(model: Model, paths: list[Path], epochs: int, checkpoint: Path, log:
     # The search wants likelihoods and not posteriors; and one state was taught all of silence.
     network = jax.tree.map(np.array, network)
     network.last_bias[:] -= _PRIOR_WEIGHT * np.log(np.maximum(frames / frames.sum(), 1e-4))
-    for by_state in (network.last.reshape(-1, model.columns), network.last_bias):
-        by_state[..., silences] = by_state[..., silences[:1]]
-    return network
+    return network.scoring([silences[0] if column in silences else column for column in range(model.columns)])
 
 
 def _initial(channels: int, columns: int) -> Network:
