@@ -1,5 +1,6 @@
 """How JAX compiles our functions."""
 
+import os
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, TypeVar
@@ -14,6 +15,9 @@ XLA_OPTIONS = {
 }
 
 Result = TypeVar("Result")
+
+if os.environ.get("PJRT_NPROC") == "1":  # as in our workers: handing each call to JAX's one thread only costs time
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
 def on_cpu() -> bool:

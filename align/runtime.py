@@ -13,12 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from phonesets.errors import LexalignError, UsageError
 
 # Each worker has a core to itself, so threads within it would only fight the other workers.
-ONE_THREAD = {
-    "PJRT_NPROC": "1",
-    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _WORKER_SETTINGS = ONE_THREAD | {
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # workers may share a GPU
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker that grows with a long recording is not leaking
