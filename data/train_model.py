@@ -22,7 +22,7 @@ from align.training import Stage, train_model
 
 HELD_OUT = {"p232", "p257"}  # VCTK speakers on whom the choice of accent is tested
 ROUGH = [Stage(8, 1, "viterbi", seconds=600), *(Stage(3, size, "viterbi", seconds=450 * size) for size in (2, 4, 8))]
-EPOCHS = 22
+EPOCHS = 8
 
 
 def speakers(corpus: Path) -> list[Path]:

@@ -18,7 +18,7 @@ from phonesets.errors import UsageError
 from phonesets.files import replacing
 
 FORMAT = "lexalign acoustic model"
-VERSION = 2  # 1 is the same, but its networks all take a step for every frame
+VERSION = 1
 MAX_BYTES = 1 << 30
 
 
@@ -50,7 +50,7 @@ def load_model(path: str | PathLike[str] = BUILT_IN) -> Model:
             return _checked(_parse(dict(arrays), path))
     except OSError as error:
         raise UsageError(f"cannot open the model: {error.strerror or error}", path) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError, ArithmeticError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError):
         hint = "`lexalign train` and `lexalign model import` make one"
         raise UsageError(f"not a lexalign acoustic model, or a damaged one; {hint}", path) from None
 
@@ -72,7 +72,7 @@ def _parse(arrays: dict[str, np.ndarray], path: str | PathLike[str]) -> Model:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] != FORMAT:
         raise ValueError(header["format"])
-    if header["version"] not in range(1, VERSION + 1):
+    if header["version"] != VERSION:
         raise UsageError(f"the model has format version {header['version']}; upgrade lexalign to open it", path)
     return Model(
         Features(**header["features"]),

@@ -1,6 +1,5 @@
 """How well each state of a model fits each frame."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
@@ -14,11 +13,11 @@ from jax import Array
 from align.acoustics import gaussians
 from align.acoustics.features import cepstra
 from align.acoustics.model import Model
-from align.acoustics.network import Network, logits
+from align.acoustics.network import CONTEXT, Network, logits
 from align.kernels import XLA_OPTIONS, keep_compiled_code, on_cpu
 from align.search.graph import Floats
 
-_CPU_BLOCK, _GPU_BLOCK = 516, 16380  # frames to a call, whatever the utterances' lengths: one shape to compile
+_CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0
@@ -36,7 +35,7 @@ class Scorer:
 
     def __init__(self, model: Model) -> None:
         keep_compiled_code()
-        self._features, self._network = model.features, model.network
+        self._features, self._uses_network = model.features, model.network is not None
         gaussian_margin = HTK_MARGIN if model.features.kind else GAUSSIAN_MARGIN
         self._margin = (NETWORK_MARGIN if model.network else gaussian_margin) + model.leniency
         self._weights = jax.device_put(model.network or model.gaussians.coefficients())
@@ -44,7 +43,7 @@ class Scorer:
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
         """Score the filterbanks of several utterances, end to end in blocks."""
-        inputs, context = [self._inputs(bank) for bank in banks], 2 * self._network.context if self._network else 0
+        inputs, context = [self._inputs(bank) for bank in banks], 2 * CONTEXT if self._uses_network else 0
         starts = list(accumulate(map(len, inputs), initial=0))
         joined = np.concatenate([*inputs, np.zeros((self._block, inputs[0].shape[1]), np.float32)])
         blocks = [
@@ -56,12 +55,9 @@ class Scorer:
         return [Scores(relative[span], best[span]) for span in spans]
 
     def _inputs(self, bank: Floats) -> Floats:
-        if not self._network:
-            return gaussians.terms(cepstra(bank, self._features))
-        # Each utterance takes whole steps of the network, so that its scores do not depend on those before it.
-        context, stride = self._network.context, self._network.stride
-        steps = math.ceil(len(bank) / stride) + math.ceil(2 * context / stride)
-        return bank.take(np.arange(-context, steps * stride - context), axis=0, mode="clip")
+        if self._uses_network:
+            return bank.take(np.arange(-CONTEXT, len(bank) + CONTEXT), axis=0, mode="clip")
+        return gaussians.terms(cepstra(bank, self._features))
 
 
 @partial(jax.jit, static_argnames="margin", compiler_options=XLA_OPTIONS)

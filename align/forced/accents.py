@@ -10,11 +10,10 @@ Fits = dict[str, float]  # by accent: a log-likelihood
 PROBE_SECONDS, _PROBE_ROUNDS = 15.0, 10
 _ANOTHER_VOICE = 35.0  # how far a clip must disagree with the rest
 _SETTLED = 100.0  # a lead that more speech would hardly overturn
-_HANDICAPS = {"gb": 1.0}  # for each word: the British dictionary gains about this on speakers who are between the two
 
 
 def fits(decoded: Mapping[str, Decoded]) -> Fits:
-    return {accent: own.score - _HANDICAPS.get(accent, 0) * own.words for accent, own in decoded.items()}
+    return {accent: own.score for accent, own in decoded.items()}
 
 
 def pooled(evidence: Sequence[Fits], accents: Sequence[str]) -> Fits:

@@ -28,10 +28,6 @@ class Decoded(NamedTuple):
     states: Ints  # by frame: the state's number within its phone
     score: float
 
-    @property
-    def words(self) -> int:
-        return int(np.count_nonzero((self.token >= 0) & (self.position == 0)))
-
     def along(self, scores: Floats) -> Floats:
         """Each frame's score in the state that it was given."""
         return scores[np.arange(len(self.columns)), self.columns]

@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from align.acoustics.model import SILENCE, Model
-from align.acoustics.network import Network, logits
+from align.acoustics.network import CONTEXT, Network, logits
 from align.acoustics.scoring import Scorer
 from align.forced.decoding import Decoded, decode
 from align.forced.hearing import Heard
@@ -20,7 +20,7 @@ from align.forced.vocabulary import Script, Variant
 from align.search.graph import Floats, Ints
 from align.training.store import ANY_TOKEN, Piece, Store
 
-_PIECE, _PIECES = 66, 16  # frames in a piece, which make whole steps of the network; and pieces in a batch
+_PIECE, _PIECES = 64, 16  # frames in a piece, and pieces in a batch
 _EPOCHS, _MOST_STEPS = 10, 1500
 _LEARNING_RATE = 1e-3
 _LOYALTY = 0.3  # how much of each target is the network's own first opinion, so that it forgets little
@@ -32,9 +32,8 @@ _OPTIMISER = optax.scale_by_adam()
 def adapted_network(model: Model, banks: Sequence[Floats], columns: Sequence[Ints]) -> Network:
     """The model's network, tuned towards each frame's column. Frames of garbage teach nothing."""
     assert model.network
-    context = model.network.context
-    bank = np.concatenate([np.pad(own, ((context, context), (0, 0)), "edge") for own in banks])
-    targets = np.concatenate([np.pad(own, context, constant_values=model.columns) for own in columns])
+    bank = np.concatenate([np.pad(own, ((CONTEXT, CONTEXT), (0, 0)), "edge") for own in banks])
+    targets = np.concatenate([np.pad(own, CONTEXT, constant_values=model.columns) for own in columns])
     wanted = np.eye(model.columns + 1, model.columns, dtype=np.float32)
     silence = list(model.hmms[SILENCE].columns)
     wanted[silence] = wanted[silence].mean(axis=0)  # its states mean nothing in particular
@@ -45,9 +44,9 @@ def adapted_network(model: Model, banks: Sequence[Floats], columns: Sequence[Int
     network, moments = first, _OPTIMISER.init(first)
     steps = min(_MOST_STEPS, _EPOCHS * len(bank) // (_PIECE * _PIECES) + 1)
     for step in range(steps):
-        frames = (random.integers(len(bank), size=(_PIECES, 1)) + np.arange(-context, _PIECE + context)) % len(bank)
+        frames = (random.integers(len(bank), size=(_PIECES, 1)) + np.arange(-CONTEXT, _PIECE + CONTEXT)) % len(bank)
         rate = _LEARNING_RATE * min(1 - step / steps, (step + 1) / 10)
-        batch = bank[frames], wanted[targets[frames[:, context:-context]]]
+        batch = bank[frames], wanted[targets[frames[:, CONTEXT:-CONTEXT]]]
         network, moments = _step(network, moments, rate, first, prior, *batch)
     return jax.tree.map(np.asarray, network)
 

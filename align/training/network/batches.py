@@ -8,11 +8,12 @@ import soxr
 from numpy.random import Generator
 
 from align.acoustics.features import Features, filterbank
+from align.acoustics.network import CONTEXT
 from align.search.graph import Floats, Ints
 from align.training.network.degrading import Degrader
 from align.training.network.targets import IGNORED, Example, read_shard
 
-_PIECE, _PIECES = 132, 24  # frames in a piece, which make whole steps of the network; and pieces in a batch
+_PIECE, _PIECES = 128, 24  # frames in a piece, and pieces in a batch
 _SHARDS_TOGETHER = 12
 _SPEEDS = (0.88, 0.92, 0.96, 1.0, 1.0, 1.0, 1.04, 1.08, 1.12, 1.16)
 
@@ -20,7 +21,7 @@ Batches = tuple[Floats, Ints]  # [batch, piece, frame with context, channel] and
 
 
 def epoch(
-    shards: Sequence[Path], features: Features, context: int, silence: int, random: Generator
+    shards: Sequence[Path], features: Features, silence: int, random: Generator
 ) -> Iterator[tuple[tuple[float, float], Batches]]:
     """A few shards at a time, so that memory does not grow with the corpus; each with its span of the epoch."""
     degrade = None
@@ -32,16 +33,16 @@ def epoch(
             for example in examples:
                 degrade = degrade or Degrader([own.samples for own in examples], features.rate, random)
                 bank, columns = _varied(example, features, degrade, silence, random)
-                banks.append(np.pad(bank, ((context, context), (0, 0)), "edge"))
-                targets.append(np.pad(columns, context, constant_values=IGNORED))
+                banks.append(np.pad(bank, ((CONTEXT, CONTEXT), (0, 0)), "edge"))
+                targets.append(np.pad(columns, CONTEXT, constant_values=IGNORED))
         if banks:
             bank, columns = np.concatenate(banks), np.concatenate(targets)
             starts = random.permutation(np.arange(0, len(bank), _PIECE))
             starts = np.resize(starts, (-(-len(starts) // _PIECES), _PIECES, 1))
-            frames = (starts + np.arange(-context, _PIECE + context)) % len(bank)
+            frames = (starts + np.arange(-CONTEXT, _PIECE + CONTEXT)) % len(bank)
             yield (
                 (number / len(groups), (number + 1) / len(groups)),
-                (bank[frames], columns[frames[..., context:-context]]),
+                (bank[frames], columns[frames[..., CONTEXT:-CONTEXT]]),
             )
 
 

@@ -14,7 +14,7 @@ from jax import Array
 
 from align.acoustics.features import filterbank
 from align.acoustics.model import SILENCE, Model
-from align.acoustics.network import FIRST_REACH, Network, logits
+from align.acoustics.network import DILATIONS, FIRST_TAPS, Network, logits
 from align.forced.hearing import Clip
 from align.forced.reductions import RULES
 from align.runtime import Workers, ahead
@@ -26,7 +26,7 @@ from phonesets.errors import LexalignError
 from phonesets.files import replacing
 
 EPOCHS = 8
-_UNITS, _LAYERS, _STRIDE = 128, 3, 2
+_UNITS = 128
 _SHARD_SECONDS = 400
 _LEAST_SHARE, _MOST_REPEATS = 0.17, 8  # a rare accent is repeated to make up this share
 _LEARNING_RATE = 6e-3
@@ -89,7 +89,7 @@ def _fitted(model: Model, paths: list[Path], epochs: int, checkpoint: Path, log:
     for number in range(int(done), epochs):
         losses: list[Array] = []
         for progress, (banks, targets) in ahead(
-            epoch(paths, model.features, network.context, silences[0], np.random.default_rng(number))
+            epoch(paths, model.features, silences[0], np.random.default_rng(number))
         ):
             frames += np.bincount(targets[targets >= 0], minlength=model.columns)
             for at, batch in zip(
@@ -111,13 +111,13 @@ def _fitted(model: Model, paths: list[Path], epochs: int, checkpoint: Path, log:
 
 
 def _initial(channels: int, columns: int) -> Network:
-    random, inputs = np.random.default_rng(0), (_STRIDE + 2 * FIRST_REACH) * channels
+    random, layers = np.random.default_rng(0), len(DILATIONS)
     weights = (
-        random.normal(0, 0.5 / np.sqrt(inputs), (inputs, _UNITS)),
-        random.normal(0, 0.6, (_LAYERS, 3, _UNITS)),
-        random.normal(0, 0.7 / np.sqrt(_UNITS), (_LAYERS, _UNITS, _UNITS)),
-        np.zeros((_LAYERS + 1, _UNITS)),
-        np.zeros((_UNITS, _STRIDE * columns)),
+        random.normal(0, 0.5 / np.sqrt(FIRST_TAPS * channels), (FIRST_TAPS * channels, _UNITS)),
+        random.normal(0, 0.6, (layers, 3, _UNITS)),
+        random.normal(0, 0.7 / np.sqrt(_UNITS), (layers, _UNITS, _UNITS)),
+        np.zeros((layers + 1, _UNITS)),
+        np.zeros((_UNITS, columns)),
         np.zeros(columns),
     )
     return Network._make(map(jnp.float32, weights))
