@@ -5,9 +5,10 @@
 accuracy  boundary errors on the five TIMIT cases
 hour      speech/test; MFA with the whole of CMUdict, and with it cut to the corpus's words
 large     speech/train; MFA with the cut dictionary, and no PocketSphinx
-clip      one 3 s clip as a command, twice, and as a warm Python call
+clip      one 3 s clip as a command and as a warm Python call
 
-Prints Markdown. lexalign first aligns one clip untimed; runs may use JAX programs that earlier ones compiled.
+Prints Markdown. With --runs, the tools take turns, and each one's median is reported. A tool "at first" has none of
+the programs (lexalign) or dictionaries (MFA) that its earlier runs compiled.
 """
 
 import gzip
@@ -28,7 +29,9 @@ from benchmarks.measuring import JOBS, LEXALIGN, Run, files_aligned, measure, pr
 CASES = ["clean", "noisy", "telephone", "joined", "loose"]
 NAMES = {
     "lexalign": "lexalign",
+    "lexalign-first": "lexalign, at first",
     "mfa-whole": "MFA, whole dictionary",
+    "mfa-whole-first": "MFA, whole dictionary, at first",
     "mfa-cut": "MFA, cut dictionary",
     "pocketsphinx": "PocketSphinx",
 }
@@ -49,20 +52,19 @@ def mfa_dictionary(options: Namespace, corpus: Path | None) -> Path:
 
 
 def run_tool(options: Namespace, tool: str, corpus: Path, name: str) -> tuple[Run, Path]:
-    """Align a folder or one file into a fresh folder. Of several runs, the one with the median time is kept."""
-    out = options.work / "out" / name / tool
-    environment = {}
+    """Align a folder or one file into a fresh folder."""
+    out, kept = options.work / "out" / name / tool, options.work / "kept" / tool
+    if tool.endswith("-first"):
+        shutil.rmtree(kept, ignore_errors=True)
+    environment = {"XDG_CACHE_HOME": str(kept), "MFA_ROOT_DIR": str(kept)}
     command: list[object]
-    if tool == "lexalign":
+    if tool.startswith("lexalign"):
         command = [*LEXALIGN, "align", corpus, out, "--jobs", JOBS]
     elif tool == "pocketsphinx":
         command = [sys.executable, Path(__file__).with_name("sphinx.py"), corpus, out, JOBS]
     else:
         programs = options.mfa.resolve() / "bin"
-        environment = {
-            "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
-            "MFA_ROOT_DIR": str(options.work / "mfa-root"),
-        }
+        environment["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
         inputs = (
             mfa_dictionary(options, corpus if tool == "mfa-cut" else None),
             options.data / "peers" / "mfa-english.zip",
@@ -78,12 +80,11 @@ def run_tool(options: Namespace, tool: str, corpus: Path, name: str) -> tuple[Ru
                 *inputs,
                 out / "clip.TextGrid",
             ]
-    runs = sorted(measure(command, out, options.timeout, environment) for _ in range(options.runs))
-    return runs[len(runs) // 2], out
+    return measure(command, out, options.timeout, environment), out
 
 
 def chosen(options: Namespace, *tools: str) -> list[str]:
-    return [tool for tool in tools if tool in options.tools or tool.split("-")[0] in options.tools]
+    return [tool for tool in tools if tool.startswith(tuple(options.tools))]
 
 
 def boundary_errors(options: Namespace, gold: Path, out: Path) -> dict[str, object]:
@@ -121,7 +122,12 @@ def accuracy(options: Namespace) -> None:
 
 def compare_speed(options: Namespace, name: str, corpus: Path, *tools: str) -> None:
     seconds = sum(map(duration, recordings(corpus) or [corpus]))
-    runs = {tool: run_tool(options, tool, corpus, name) for tool in chosen(options, *tools)}
+    present = chosen(options, *tools)
+    for tool in present:
+        if f"{tool}-first" in present:
+            run_tool(options, tool, corpus, name)  # untimed, so that it has what it keeps
+    turns = [{tool: run_tool(options, tool, corpus, name) for tool in present} for _ in range(options.runs)]
+    runs = {tool: sorted(turn[tool] for turn in turns)[len(turns) // 2] for tool in present}
     ours = runs["lexalign"][0] if "lexalign" in runs else None
     rows = []
     for tool, (run, out) in runs.items():
@@ -135,11 +141,13 @@ def compare_speed(options: Namespace, name: str, corpus: Path, *tools: str) -> N
 
 
 def hour(options: Namespace) -> None:
-    compare_speed(options, "hour", wav_corpus(options.data, options.work, "test"), *NAMES)
+    tools = "lexalign", "lexalign-first", "mfa-whole", "mfa-cut", "pocketsphinx"
+    compare_speed(options, "hour", wav_corpus(options.data, options.work, "test"), *tools)
 
 
 def large(options: Namespace) -> None:
-    compare_speed(options, "large", wav_corpus(options.data, options.work, "train"), "lexalign", "mfa-cut")
+    tools = "lexalign", "lexalign-first", "mfa-cut"
+    compare_speed(options, "large", wav_corpus(options.data, options.work, "train"), *tools)
 
 
 def short_clip(options: Namespace) -> Path:
@@ -149,9 +157,7 @@ def short_clip(options: Namespace) -> Path:
 
 def clip(options: Namespace) -> None:
     wav = short_clip(options)
-    shutil.rmtree(options.work / "mfa-root", ignore_errors=True)
-    for _ in range(2):  # MFA keeps the dictionary that it compiles the first time
-        compare_speed(options, "clip", wav, "lexalign", "mfa-whole", "mfa-cut")
+    compare_speed(options, "clip", wav, "lexalign", "lexalign-first", "mfa-whole-first", "mfa-whole", "mfa-cut")
     if chosen(options, "lexalign"):
         import align
 
@@ -173,7 +179,7 @@ def main() -> None:
     parser = argument_parser(__doc__, SUITES)
     parser.add_argument("--tools", nargs="+", choices=[*tools, "mfa-whole", "mfa-cut"], default=tools)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
-    parser.add_argument("--runs", type=int, default=1, help="runs of each command, of which the median is reported")
+    parser.add_argument("--runs", type=int, default=1, help="runs of each timed command")
     parser.add_argument("--mfa", type=Path, help="MFA's environment, made with micromamba if absent (default WORK/mfa)")
     options = parser.parse_args()
     options.work = options.work.resolve()
@@ -183,8 +189,6 @@ def main() -> None:
         create = ["micromamba", "create", "-y", "-p", options.mfa, "-c", "conda-forge", *MFA_PACKAGES]
         subprocess.run(create, stdout=sys.stderr, check=True)
     print_machine()
-    if chosen(options, "lexalign"):
-        run_tool(options, "lexalign", short_clip(options), "warm-up")
     for name, suite in SUITES.items():
         if name in options.suites:
             suite(options)
