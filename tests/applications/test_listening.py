@@ -24,7 +24,8 @@ def random_chains(random, count):
     def phones():
         return tuple(random.integers(4, size=random.integers(1, 5)).tolist())
 
-    return [Chain(int(random.integers(3)), at % 3, -3 * random.random(), phones()) for at in range(count)]
+    origins = [0, 0, *random.integers(3, size=count - 2).tolist()]  # so that some way leads from the start to an end
+    return [Chain(origin, at % 3, -3 * random.random(), phones()) for at, origin in enumerate(origins)]
 
 
 @given(st.integers(0, 10**6))
