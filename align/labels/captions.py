@@ -66,10 +66,9 @@ def _cues(alignment: Alignment) -> Iterator[Interval]:
     words = _written_words(alignment)
     first = 0
     while first < len(words):
-        last, length = first, len(words[first].label)
+        last = first
         while last + 1 < len(words) and not _must_end(words[last], words[last + 1]):
-            length += 1 + len(words[last + 1].label)
-            if length > 2 * LINE - 8 or words[last + 1].end - words[first].start > LONGEST:
+            if _is_too_long(words[first : last + 2]) or words[last + 1].end - words[first].start > LONGEST:
                 # Full: go back to the best place in its second half, but leave no word on its own.
                 places = range((first + last) // 2, max(last, first + 1))
                 last = max(places, key=lambda at: (_break_quality(words[at], words[at + 1]), at))
@@ -78,6 +77,11 @@ def _cues(alignment: Alignment) -> Iterator[Interval]:
         text = _two_lines([word.label for word in words[first : last + 1]])
         yield Interval(text, words[first].start, words[last].end)
         first = last + 1
+
+
+def _is_too_long(words: list[Interval]) -> bool:
+    text = _two_lines([word.label for word in words])
+    return len(text) > 2 * LINE - 8 or max(map(len, text.split("\n"))) > LINE
 
 
 def _must_end(word: Interval, following: Interval) -> bool:

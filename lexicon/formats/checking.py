@@ -56,13 +56,16 @@ def by_word(
     phone_set = notation.phone_set
     faults = {label: fault for label in notation.labels if (fault := _fault(label, phone_set, target, allowed))}
     suspect = re.compile("|".join(map(re.escape, faults))).search
+    marks = {label for label in notation.labels if _is_mark(label, phone_set)}
+    soundless = " \t" + "".join(marks)
     words: dict[str, list[Row]] = {}
     errors = []
     for row in rows:
         line, spelling, text, extras = row
-        if (faults and suspect(text)) or not text or text.isspace():
-            found = [faults[label] for label in notation.split(text) if label in faults]
-            if found or not text.strip():
+        if (faults and suspect(text)) or not text.strip(soundless) or text.isspace():
+            labels = notation.split(text)
+            found = [faults[label] for label in labels if label in faults]
+            if found or marks.issuperset(labels):
                 fault = found[0] if found else (extras and extras.fault) or "no phones"
                 errors.append(LexalignError(f"{spelling}: {fault}" if spelling else fault, path, line))
                 continue
@@ -128,6 +131,12 @@ def _presumed(labels: set[str], path: Path, target: str) -> str:
         sets = " or ".join(names)
         raise LexalignError(f"its phones could be {sets}, which give them different sounds; name the phone set", path)
     return closest(labels) or target
+
+
+def _is_mark(label: str, phone_set: str | None) -> bool:
+    """Whether it is only a stress mark, a bracket or the like."""
+    found = read_label(label, phonesets.load(phone_set)) if phone_set else None
+    return found is not None and not found.phone
 
 
 def _fault(label: str, phone_set: str | None, target: str | None, allowed: Collection[str] | None) -> str:

@@ -1,10 +1,11 @@
 import csv
+import re
 from itertools import pairwise
 from pathlib import PurePosixPath
 
 import parselmouth
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
@@ -167,6 +168,7 @@ def test_csv_keeps_text_from_running(tmp_path):
 )
 def test_tables_read_back(tmp_path_factory, cells, name):
     assume(name == "a.csv" or not any("\n" in cell and "\t" in cell for cell in cells))  # that reads as a stray quote
+    assume(not any(re.search('" +\n', cell) for cell in cells))  # and this as padding after a closing one
     write_table(path := tmp_path_factory.getbasetemp() / name, ["x", "y", "n"], [[*cells, -1.5]])
     rows = parse_rows(read_text(path), "," if name == "a.csv" else "\t")
     assert [row for _, row in rows] == [["x", "y", "n"], [*cells, "-1.5"]]
@@ -187,6 +189,7 @@ def test_subtitles_keep_case_and_punctuation_but_not_unspoken_words(tmp_path):
     st.sampled_from(["srt", "vtt"]),
     st.sampled_from([0.1, 0.9]),
 )
+@example([*["word,"] * 3, *["Extraordinary"] * 2, "a", *["word,"] * 4, "end."], "srt", 0.1)
 def test_subtitles_are_readable_and_lose_no_word(tmp_path_factory, words, name, step):
     recording = CLIP._replace(tiers={"": evenly(" ".join(words), step)})
     text = written(tmp_path_factory.getbasetemp(), recording, name).read_text()

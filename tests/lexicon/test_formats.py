@@ -5,7 +5,7 @@ import pickle
 from importlib.util import find_spec
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import phonesets
@@ -231,6 +231,8 @@ def test_any_words_read_back(tmp_path_factory, words, format):
 
 
 @given(st.text("aA1 \t\n,;\"'\\/|#.()[]əˈ", max_size=40), st.sampled_from([None, *READERS]))
+@example("1;[", "britfone")
+@example("cat,k æ t\ndog,ˈ .", "britfone")
 def test_no_text_crashes_a_reader(tmp_path_factory, text, format):
     path = tmp_path_factory.mktemp("junk") / "dict"
     path.write_text(text, encoding="utf-8")
