@@ -115,6 +115,8 @@ def _check(rate: float, frames: int, channels: int, path: Path | None = None) ->
         raise LexalignError(f"the sample rate is {rate:g} Hz; expected {MIN_RATE} to {MAX_RATE} Hz", path)
     if frames <= 0:
         raise LexalignError("the audio is empty", path)
+    if not channels:
+        raise LexalignError("the audio is damaged: it has no channels", path)
     if channels > MAX_CHANNELS:
         raise LexalignError(f"the audio has {channels} channels; the limit is {MAX_CHANNELS}", path)
     if frames > MAX_HOURS * 3600 * rate:

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.signal import chirp, correlate
 
@@ -289,6 +289,7 @@ def test_sphere_header(shared, tmp_path):
 
 
 @given(st.sampled_from(["WAV", "FLAC", "NIST", "OGG"]), st.integers(0, 200), st.binary(min_size=1, max_size=4))
+@example("FLAC", 19, b"\0\0\0")  # FFmpeg finds no channels
 def test_a_damaged_header_gives_samples_or_a_message(tmp_path_factory, kind, place, junk):
     path = tmp_path_factory.getbasetemp() / "damaged.wav"
     soundfile.write(path, sweep(RATE, 0.1), RATE, format=kind)
