@@ -95,9 +95,10 @@ def _break_quality(word: Interval, following: Interval) -> float:
 
 def _two_lines(words: list[str]) -> str:
     line = " ".join(words)
-    spaces = [at for at, character in enumerate(line) if character == " "]
-    if len(line) <= LINE or not spaces:
+    if len(line) <= LINE or " " not in line:
         return line
+    half = len(line) // 2
+    spaces = [at for at in (line.rfind(" ", 0, half), line.find(" ", half)) if at >= 0]
     middle = min(spaces, key=lambda at: abs(2 * at + 1 - len(line)))
     return f"{line[:middle]}\n{line[middle + 1 :]}"
 
