@@ -52,7 +52,7 @@ def decode(
     # A band that has lost its place shows it by garbage. A GPU does better with every state of many graphs at once.
     banded = on_cpu() and costs.garbage < -NEVER
     found = [
-        _phones_along(band_path(own, built.graph), built, phones) if banded else None
+        _phones_along(band_path(own, built.graph, phones.cost_scale), built, phones) if banded else None
         for own, built in zip(scores, graphs, strict=True)
     ]
     doubtful = [at for at, decoded in enumerate(found) if not decoded or _stray_frames(decoded, phones) > _SLIP]

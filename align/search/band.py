@@ -38,6 +38,7 @@ class _Track(NamedTuple):
     start: Floats
     end: Floats
     skip_opening: np.float32
+    beam: np.float32
 
 
 class _Trail(NamedTuple):
@@ -46,20 +47,23 @@ class _Trail(NamedTuple):
     places: Array  # [stride, 2]: the band's first state and junction
 
 
-def band_path(scores: Floats, graph: Graph) -> Route | None:
-    """`scores` is [frame, column]. None if only a full search can tell, or if the job is too big."""
+def band_path(scores: Floats, graph: Graph, scale: float = 1.0) -> Route | None:
+    """None if only a full search can tell, or if the job is too big.
+
+    `scores` is [frame, column]. `scale` widens the beam, for scores that spread further than a network's.
+    """
     if (
         not 0 < len(scores) <= _MOST_FRAMES
         or len(graph.column) + STATES > _MOST_STATES
         or len(graph.start) + JUNCTIONS >= _MOST_JUNCTIONS
     ):
         return None
-    walked, score = map(np.asarray, _search(_track(graph), _with_room(scores), np.int32(len(scores))))
+    walked, score = map(np.asarray, _search(_track(graph, _BEAM * scale), _with_room(scores), np.int32(len(scores))))
     walked = walked[: len(scores)]
     return Route(walked >> 1, walked & 1 == 1, float(score)) if score > NEVER / 2 else None
 
 
-def _track(graph: Graph) -> _Track:
+def _track(graph: Graph, beam: float) -> _Track:
     inputs, weights = arc_table(graph.arc_state, graph.arc_junction, graph.arc_weight, len(graph.start) + 1)
     order = inputs[:, :-1].max(axis=0).argsort(kind="stable")
     source = np.where(graph.source < 0, ~order.argsort().take(~graph.source, mode="clip"), graph.source)
@@ -79,6 +83,7 @@ def _track(graph: Graph) -> _Track:
         padded([graph.start[order]], _MOST_JUNCTIONS, NEVER),
         padded([graph.end[order]], _MOST_JUNCTIONS, NEVER),
         np.float32(graph.skip_opening),
+        np.float32(beam),
     )
 
 
@@ -157,7 +162,7 @@ def _moved(track: _Track, place: Array, front: Front) -> tuple[Array, Front, Arr
     def junctions_before(slot: Array) -> Array:
         return ((last_inputs > 0) & (last_inputs < state + slot)).sum()
 
-    first = jnp.where(front.states >= top - _BEAM, slots, STATES).min()
+    first = jnp.where(front.states >= top - track.beam, slots, STATES).min()
     ahead = junctions_before((slots * (front.states == top)).max()) + 1  # where its next word ends
     cramped = (ahead >= JUNCTIONS) | (_at(track.last_input, junction + ahead) >= state + STATES)
     shift = jnp.stack([first, junctions_before(first)])

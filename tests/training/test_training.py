@@ -7,10 +7,10 @@ import pytest
 import soundfile
 from typer.testing import CliRunner
 
-from align import Aligner, align_corpus
+from align import Aligner, align_corpus, find_recordings
 from align.acoustics.model_file import load_model, save_model
 from align.cli.commands import train
-from align.forced import accents
+from align.forced import accents, decoding
 from align.search.graph import Hmm
 from align.training import Stage, features_at, grouping, long_recordings, parse_stages, preparing, train_model, trainer
 from align.training.network import degrading
@@ -288,3 +288,14 @@ def test_a_network_is_trained_saved_and_aligns(example, aligner, clips, tmp_path
     samples, text = clips[0]
     found, expected = ([word.start for word in own.align(samples, text, 16000).words] for own in (trained, aligner))
     assert np.median(np.abs(np.subtract(found, expected))) < 0.02
+
+
+def test_the_band_keeps_the_best_path_for_a_model_that_has_heard_little(shared, tmp_path, monkeypatch):
+    speakers = sorted(path for path in (shared / "gold/timit").iterdir() if path.is_dir())
+    for number, (heard, unheard) in enumerate([(speakers[::2], speakers[1::2]), (speakers[1::2], speakers[::2])]):
+        aligner = Aligner(train_model(heard, tmp_path / f"{number}.model", jobs=1).model)
+        recordings = [recording for speaker in unheard for recording in find_recordings(speaker)]
+        banded = [aligner.align(own.audio, own.utterances[0].text) for own in recordings]
+        with monkeypatch.context() as patch:
+            patch.setattr(decoding, "band_path", lambda *_: None)
+            assert [aligner.align(own.audio, own.utterances[0].text) for own in recordings] == banded
