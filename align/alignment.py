@@ -57,7 +57,7 @@ class Alignment:
     def phones(self) -> tuple[Phone, ...]:
         return tuple(phone for word in self.words for phone in word.phones)
 
-    def view(self, audio: Any, rate: float | None = None) -> "Page":
+    def view(self, audio: Any, rate: float | None = None) -> Page:
         """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""
         from align.analysis.viewing.page import alignment_page
 

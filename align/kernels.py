@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import platformdirs
@@ -14,7 +14,6 @@ XLA_OPTIONS = {
     "xla_cpu_enable_fast_min_max": True,  # no score is NaN
 }
 
-Result = TypeVar("Result")
 
 if os.environ.get("PJRT_NPROC") == "1":  # as in our workers: handing each call to JAX's one thread only costs time
     jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -36,7 +35,7 @@ def keep_compiled_code() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def loop_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+def loop_kernel[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """`jax.jit` for a long loop of small steps.
 
     On a CPU, XLA would start each operation of each step on its own. This has it compile the whole loop as one piece,

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from phonesets.errors import LexalignError, UsageError
 
@@ -21,9 +21,6 @@ _WORKER_SETTINGS = ONE_THREAD | {
     "MALLOC_TRIM_THRESHOLD_": "200000000",
 }
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 
 def collect_rarely() -> None:
     """For processes that are ours alone: aligning makes millions of small tuples, and hardly any cycles."""
@@ -33,11 +30,11 @@ def collect_rarely() -> None:
 class Workers(NamedTuple):
     executor: Executor | None  # None: this process
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def map[Task, Result](self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """Results in the order of the tasks."""
         return self.executor.map(work, tasks) if self.executor else map(work, tasks)
 
-    def unordered(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def unordered[Task, Result](self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """Results as they come."""
         if not self.executor:
             return map(work, tasks)
@@ -68,7 +65,7 @@ def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -
         pool.shutdown(kill_workers=True)
 
 
-def ahead(items: Iterator[Result]) -> Iterator[Result]:
+def ahead[Result](items: Iterator[Result]) -> Iterator[Result]:
     """Make each item on another thread while the one before is used."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)

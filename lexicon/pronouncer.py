@@ -35,7 +35,7 @@ class Pronouncer:
         lexicons: Sequence[Lexicon] = (),
         *,
         phone_set: str | None = None,
-        g2p: "G2P | None" = None,
+        g2p: G2P | None = None,
         weak_forms: bool = True,
     ) -> None:
         self.accent = accent
@@ -96,7 +96,7 @@ class Pronouncer:
         return self._look_up(key, self._own_set, weak_forms=False)
 
     @cached_property
-    def _derive(self) -> "Deriver":
+    def _derive(self) -> Deriver:
         from lexicon.derivation.deriver import Deriver  # its patterns are slow to compile, and most clips need none
 
         return Deriver(self._stem, self._own_set, self)

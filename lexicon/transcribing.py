@@ -30,7 +30,7 @@ def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
                 yield _transcribe(token, pronouncer)
 
 
-def guess_words(text: str, g2p: "G2P", count: int = 1) -> Iterator[Transcription]:
+def guess_words(text: str, g2p: G2P, count: int = 1) -> Iterator[Transcription]:
     """The model's guesses for each word of a list, whether or not a dictionary has it."""
     import_pynini(GUESSING)
     for word in filter(None, (field.strip(',;"') for field in text.split())):

@@ -1,13 +1,9 @@
 """Remembering a function's results, for loops in which even a cached call is too slow."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
-class Memo(dict[Key, Value]):
+class Memo[Key, Value](dict[Key, Value]):
     """A function's results, each worked out when it is first indexed."""
 
     def __init__(self, function: Callable[[Key], Value]) -> None:

@@ -50,7 +50,7 @@ def load_model(path: str | PathLike[str] = BUILT_IN) -> Model:
             return _checked(_parse(dict(arrays), path))
     except OSError as error:
         raise UsageError(f"cannot open the model: {error.strerror or error}", path) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError:
         hint = "`lexalign train` and `lexalign model import` make one"
         raise UsageError(f"not a lexalign acoustic model, or a damaged one; {hint}", path) from None
 

@@ -22,7 +22,7 @@ class Network(NamedTuple):
     last: Floats  # [unit, state]
     last_bias: Floats
 
-    def scoring(self, states: Sequence[int]) -> "Network":
+    def scoring(self, states: Sequence[int]) -> Network:
         """The network whose scores are those of these states, in this order."""
         return self._replace(last=self.last[:, states], last_bias=self.last_bias[states])
 

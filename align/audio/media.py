@@ -60,7 +60,7 @@ def _opened(path: Path, header: Header) -> Iterator[tuple[Any, Any]]:
     try:
         with path.open("rb") as file:
             data = shorten.Relabelled(file, path, header) if _is_mu_law(header) else file
-            with av.open(data, "r", container_options=_OPTIONS, metadata_errors="ignore") as container:
+            with av.open(data, "r", container_options=_OPTIONS) as container:
                 if not container.streams.audio:
                     raise LexalignError("the file has no sound track", path)
                 stream = container.streams.audio[0]

@@ -70,7 +70,7 @@ def open_sound(path: Path) -> SoundSource | None:
     """None if the file is not for libsndfile."""
     try:
         return SoundSource(path) if path.suffix.lower() not in (".mp3", ".mp2") or _states_its_length(path) else None
-    except (soundfile.LibsndfileError, OSError, TypeError):  # TypeError: a name that ends in .raw
+    except soundfile.LibsndfileError, OSError, TypeError:  # TypeError: a name that ends in .raw
         return None
 
 

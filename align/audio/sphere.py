@@ -33,6 +33,6 @@ def sphere_header(path: Path) -> Header:
                 fields[name] = value[: int(kind[2:])]
             else:
                 fields[name] = {"-i": int, "-r": float}[kind](value.partition(";")[0])
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise LexalignError(f"not a SPHERE field (name, type, value): {line[:60]!r}", path, number) from None
     return fields

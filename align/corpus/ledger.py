@@ -204,7 +204,7 @@ def _file_digest(path: Path) -> str | None:
     try:
         with open(path, "rb", buffering=0) as file:
             return _digest(file.readall())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError:
         return "unreadable"
@@ -213,7 +213,7 @@ def _file_digest(path: Path) -> str | None:
 def _status(path: Path) -> os.stat_result | None:
     try:
         return os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -36,7 +36,7 @@ class Decoded(NamedTuple):
         """Which of them are speech that the script lacks."""
         return (self.phone == phones.garbage) & (self.token < 0)
 
-    def head(self, frames: int) -> "Decoded":
+    def head(self, frames: int) -> Decoded:
         count = np.searchsorted(self.edges, frames)
         edges = np.append(self.edges[:count], frames).astype(np.int32)
         phones = self.phone[:count], self.token[:count], self.position[:count], self.variants[:count]

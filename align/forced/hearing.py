@@ -6,7 +6,7 @@ from functools import partial
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from align.htk.stored import source_info
 from align.kernels import on_cpu
 from align.search.graph import Floats
 from phonesets.errors import LexalignError
-
-Item = TypeVar("Item")
 
 _STRETCH = 984  # frames of a long recording that are normalised together...
 _OVERLAP = 20  # ...with this many more on each side, which nearly fills two of the scorer's blocks
@@ -37,14 +35,14 @@ class Clip:
     stored: Path | None = None  # an HTK parameter file, in place of audio
 
     @classmethod
-    def of(cls, audio: Path, utterance: Utterance, duration: float | None = None) -> "Clip":
+    def of(cls, audio: Path, utterance: Utterance, duration: float | None = None) -> Clip:
         duration = audio_info(audio).duration if duration is None else duration
         blocks = partial(read_blocks, audio, start=utterance.start, end=utterance.end, channel=utterance.channel)
         stored = audio if holds_parameters(audio) else None
         return cls(utterance.text, blocks, utterance.start, min(duration, utterance.end or duration), stored)
 
     @classmethod
-    def given(cls, audio: Audio, rate: float | None, features: Features, text: str = "") -> "Clip":
+    def given(cls, audio: Audio, rate: float | None, features: Features, text: str = "") -> Clip:
         """From a caller's path, or array of samples at `rate`."""
         if isinstance(audio, str | PathLike):
             return cls.of(Path(audio), Utterance(text, ""), source_info(Path(audio), features).duration)
@@ -68,7 +66,7 @@ def batch_seconds() -> float:
     return 120.0 if on_cpu() else 600.0
 
 
-def in_batches(
+def in_batches[Item](
     items: Iterable[Item], seconds: float, length: Callable[[Item], float] = attrgetter("seconds")
 ) -> Iterator[list[Item]]:
     """Runs of clips, or of other items with a `length`, that last just over `seconds`."""
@@ -88,7 +86,7 @@ class Heard(NamedTuple):
     scores: Floats  # see `Scores.relative`
     best: Floats  # by frame: the log-likelihood that `scores` is relative to
 
-    def part(self, first: int, last: int | None) -> "Heard":
+    def part(self, first: int, last: int | None) -> Heard:
         return Heard(*(values[first:last] for values in self))
 
 

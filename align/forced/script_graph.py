@@ -35,7 +35,7 @@ class Phones(NamedTuple):
     cost_scale: float = 1.0
 
     @classmethod
-    def of(cls, model: Model) -> "Phones":
+    def of(cls, model: Model) -> Phones:
         # Garbage has no preferred length, so it pays nothing to stay or to leave.
         garbage = Hmm((model.columns,), ((1.0, 1.0),))
         index = {phone: at for at, phone in enumerate(model.hmms)}

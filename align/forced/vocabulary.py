@@ -31,7 +31,7 @@ class Script(NamedTuple):
     tokens: list[Token]
     readings: list[tuple[Reading, ...]]  # by token; none for a noise
 
-    def part(self, first: int, last: int) -> "Script":
+    def part(self, first: int, last: int) -> Script:
         return Script(self.tokens[first:last], self.readings[first:last])
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from align.acoustics.features import Features
 from align.htk.kinds import canonical
@@ -40,8 +40,6 @@ _SWITCHES = {
 _FIXED = {"WARPFREQ": 1, "SIMPLEDIFFS": False, "DOUBLEFFT": False, "V1COMPAT": False, "THIRDWINDOW": 2}
 _FIXED |= dict.fromkeys("CMEANDIR VARSCALEDIR VARSCALEFN MATTRANFN VQTABLE".split(), False)
 
-Value = TypeVar("Value")
-
 
 class Setting(NamedTuple):
     name: str
@@ -71,7 +69,7 @@ def _prosodylab(text: str, path: Path) -> list[Setting]:
     try:
         document = yaml.safe_load(text)
         values = document["HCopy"] | {"SOURCERATE": HTK_UNITS / document.get("samplerate", 16000)}
-    except (yaml.YAMLError, KeyError, TypeError, ZeroDivisionError, RecursionError):
+    except yaml.YAMLError, KeyError, TypeError, ZeroDivisionError, RecursionError:
         raise LexalignError(
             "expected Prosodylab-Aligner's settings: YAML with `HCopy` and `samplerate`", path
         ) from None
@@ -82,7 +80,7 @@ class _Lookup(NamedTuple):
     settings: Sequence[Setting]
     source: Path
 
-    def get(self, name: str, default: Value, parse: Callable[[str], Value]) -> Value:
+    def get[Value](self, name: str, default: Value, parse: Callable[[str], Value]) -> Value:
         found: list[tuple[Value, Setting]] = []
         for setting in (own for own in self.settings if own.name == name):
             try:

@@ -137,7 +137,7 @@ def _read_extras(path: Path) -> dict:
             value = extras[name]
             extras[name] = {key: float(own) for key, own in value.items()} if kind is dict else kind(value)
         return extras | {"features": extras["features"] and Features(**extras["features"])}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise LexalignError("not as `lexalign model export` wrote it", path) from None
 
 

@@ -49,7 +49,7 @@ def read_bank(path: Path, features: Features) -> Floats:
     return htk_features.without_mean(vectors[:, : features.statics] @ inverse, features)
 
 
-def read_part(path: Path, model: "Model", start: float, end: float) -> tuple[Floats, float]:
+def read_part(path: Path, model: Model, start: float, end: float) -> tuple[Floats, float]:
     """The filterbank between two times, and the true time at which its first frame's step begins."""
     if model.network:
         hint = "`lexalign model export` and `import` give its Gaussians, which can use features"

@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
         return self.row, self.guesses, self.notes, self.entry, self.facts
 
     @classmethod
-    def restored(cls, stored: Sequence[Any]) -> "Outcome":
+    def restored(cls, stored: Sequence[Any]) -> Outcome:
         return cls(Row(*stored[0]), *stored[1:])
 
 

@@ -3,17 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from align.acoustics.model import Model
 
 _TASK_FRAMES = 40_000
 _TASK_SCORES = 16_000_000  # frames times columns
 
-Item = TypeVar("Item")
 
-
-def in_groups(items: Sequence[Item], frames: Callable[[Item], int], model: Model) -> list[list[Item]]:
+def in_groups[Item](items: Sequence[Item], frames: Callable[[Item], int], model: Model) -> list[list[Item]]:
     """Runs with about equal frames. There is one or an even number of them, to keep two cores busy."""
     total, most = sum(map(frames, items)), min(_TASK_FRAMES, _TASK_SCORES // model.columns)
     count = 1 if total <= most else 2 * math.ceil(total / most / 2)

@@ -102,7 +102,7 @@ def _prepare(task: Task) -> Prepared:
                     result.pieces.extend(_labelled(piece, example.labels, start, task.model, text_file))
                 else:
                     result.pieces.append(_scripted(piece, example.utterance.text, task, text_file, result))
-            except (UsageError, OSError):
+            except UsageError, OSError:
                 raise
             except LexalignError as error:
                 result.failures.append((index, error.message if error.path == example.audio else str(error)))

@@ -179,5 +179,5 @@ def _inputs(model: Model, examples: Sequence[Example], options: Options) -> Iter
         try:
             status = example.audio.stat()
             yield example, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        except (OSError, ValueError):  # reported when it is read
+        except OSError, ValueError:  # reported when it is read
             yield example

@@ -21,7 +21,7 @@ class Statistics(NamedTuple):
         """For each frame."""
         return float(self.totals[0] / max(self.totals[1], 1))
 
-    def plus(self, other: "Statistics") -> "Statistics":
+    def plus(self, other: Statistics) -> Statistics:
         return Statistics(*map(np.add, self, other))
 
 

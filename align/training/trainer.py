@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, chain, count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
@@ -30,8 +30,6 @@ _OWN_STATES_FROM = 3  # occurrences of a phone
 _SECONDS_FOR_OCCURRENCE = 30.0  # a subset has at least one occurrence of each phone for so much of it
 _MOST_LABEL_WEIGHT = 10.0
 _TAUGHT = 1800.0  # seconds that a network or the refinement learns from
-
-Task = TypeVar("Task")
 
 
 class NothingToTrainOnError(LexalignError):
@@ -111,7 +109,7 @@ class Trainer:
         tasks = [cutting.Task(self.store, guide, piece, examples[piece.example]) for piece in long]
         return self._pieces_from(cutting.cut, tasks)
 
-    def aside(self, model: Model) -> "Trainer":
+    def aside(self, model: Model) -> Trainer:
         """A silent trainer for another model, whose steps are remembered among this one's."""
         other = Trainer(model, self.pieces, self.store, self.pool, lambda _: None, self.ties)
         other._steps = self._steps
@@ -184,7 +182,7 @@ class Trainer:
         before = accumulate((self.seconds([piece]) for piece in pieces), initial=0)
         return [piece for piece, done in zip(pieces, before, strict=False) if done < seconds]
 
-    def _pieces_from(self, work: Callable[[Task], list[Piece]], tasks: Sequence[Task]) -> list[Piece]:
+    def _pieces_from[Task](self, work: Callable[[Task], list[Piece]], tasks: Sequence[Task]) -> list[Piece]:
         found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(work, tasks))))
         return [Piece(*piece) for piece in found]
 

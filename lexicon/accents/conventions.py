@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, reduce
 from math import exp, log
-from typing import Any, TypeAlias
+from typing import Any
 
 from lexicon.accents.correspondences import Choices
 from lexicon.builtin.store import split_stress
@@ -11,7 +11,7 @@ from lexicon.entries import Pronunciation
 from lexicon.openfst import import_pynini, outputs
 
 pynini = import_pynini("accent transfer")
-Fst: TypeAlias = Any
+type Fst = Any
 
 HAPPY = "i"  # the last vowel of `city`, which BEEP writes as `iy` or `ih` by its place
 VOWELS = f"aa ae ah ao aw ax ay ea eh er ey ia ih iy oh ow oy ua uh uw {HAPPY}"

@@ -29,7 +29,7 @@ class Guesser:
             self.choice = "train" if self.phone_set not in phonesets.NAMES else "us" if american else "gb"
 
     @cached_property
-    def _model(self) -> "G2P | LexalignError":
+    def _model(self) -> G2P | LexalignError:
         """The model, or why there is none: found once, and only if a word needs it."""
         from lexicon.g2p import G2P, train_g2p
 

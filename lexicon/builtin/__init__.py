@@ -29,7 +29,7 @@ def load(accent: str) -> Lexicon:
 
 
 @cache
-def load_g2p(accent: str) -> "G2P":
+def load_g2p(accent: str) -> G2P:
     """The G2P model that was trained on that dictionary."""
     from lexicon.g2p import G2P
 

@@ -40,7 +40,7 @@ class G2P:
         return type(self), (self._parts,)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "G2P":
+    def load(cls, path: str | os.PathLike[str]) -> G2P:
         return cls(storage.read(Path(path)))
 
     def save(self, path: str | os.PathLike[str]) -> None:

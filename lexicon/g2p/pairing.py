@@ -57,8 +57,8 @@ def _batches(entries: Sequence[Entry], longest_run: int) -> tuple[list[_Batch], 
             members = same_shape[first : first + _BATCH]
             spelled = np.array([[letter_ids[letter] for letter in entries[m][0]] for m in members]).T
             spoken = [tuple(entries[m][1]) for m in members]
-            runs = np.array([[run_ids[phones[span]] for phones in spoken] for span in spans])
-            runs = runs.reshape(longest_run + 1, phone_count + 1, -1) * (longest_run + 1)
+            flat = np.array([[run_ids[phones[span]] for phones in spoken] for span in spans])
+            runs = flat.reshape(longest_run + 1, phone_count + 1, -1) * (longest_run + 1)
             keys = (spelled[:, None, None] << 32) + runs + np.arange(longest_run + 1)[:, None, None]
             distinct, inverse = np.unique(keys, return_inverse=True)
             numbers = np.array([pair_ids[key] for key in distinct.tolist()], np.int32)

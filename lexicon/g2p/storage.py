@@ -89,7 +89,7 @@ def read(path: Path) -> Parts:
         return parts
     except OSError as error:
         raise LexalignError(error.strerror or str(error), path) from None
-    except (zipfile.BadZipFile, zlib.error, AttributeError, EOFError, LookupError, TypeError, ValueError):
+    except zipfile.BadZipFile, zlib.error, AttributeError, EOFError, LookupError, TypeError, ValueError:
         raise LexalignError("not a G2P model, or a damaged one; `lexalign g2p train` makes them", path) from None
 
 

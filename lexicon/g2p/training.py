@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import accumulate, pairwise
 from math import ceil
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from phonesets.errors import LexalignError
 _ORDER = 7
 _LONGEST_RUN = 8
 
-Symbol = TypeVar("Symbol", bound=Hashable)
 Paired = list[tuple[str, Run]]  # a word's letters, each with its phones
 
 
@@ -66,7 +64,7 @@ def _pair(entries: list[tuple[str, Pronunciation]], on_left_out: Callable[[str],
     return words
 
 
-def _by_frequency(symbols: Iterable[Symbol]) -> dict[Symbol, int]:
+def _by_frequency[Symbol: Hashable](symbols: Iterable[Symbol]) -> dict[Symbol, int]:
     return {symbol: number for number, (symbol, _) in enumerate(Counter(symbols).most_common(), 1)}
 
 

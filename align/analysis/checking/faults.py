@@ -40,7 +40,7 @@ class Usual(NamedTuple):
     trimmed: list[bool]  # at the start and at the end
 
     @classmethod
-    def of(cls, corpus: Sequence[Facts]) -> "Usual":
+    def of(cls, corpus: Sequence[Facts]) -> Usual:
         sounds = [own.sound for own in corpus if own.sound and own.sound.snr is not None]
         if len(sounds) < _FEW:
             return cls(float("inf"), [False, False])

@@ -42,7 +42,7 @@ class Inspector:
         self._phones = dict.fromkeys([_plain(phone) for phone in phones if phone not in ("sil", "sp")], 0)
         self._meters: dict[Path, Meter] = {}
 
-    def watching(self, clip: "Clip", audio: Path) -> "Clip":
+    def watching(self, clip: Clip, audio: Path) -> Clip:
         """The clip, measured as it is read: decoding compressed audio twice would cost more than aligning it."""
         return replace(clip, blocks=partial(clip.blocks, watch=self._meters.setdefault(audio, Meter())))  # type: ignore[call-arg]
 

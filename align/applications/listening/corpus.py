@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import Generic, TypeVar
 
 from align.applications.listening.listener import Listener, Span
 from align.corpus.discovery import find_recordings
@@ -16,7 +15,6 @@ from align.runs.tasks import divide, weight
 from align.runtime import workers
 from phonesets.errors import LexalignError
 
-Item = TypeVar("Item")
 Progress = Callable[[int, int], None]
 _Heard = tuple[list[Span], float] | LexalignError  # what was found in a file and its duration, or why nothing was
 
@@ -25,7 +23,7 @@ _WHOLE = Utterance("", "")
 
 
 @dataclass(frozen=True)
-class Findings(Generic[Item]):
+class Findings[Item]:
     """By recording, in order. A recording's name is its path in the corpus, without a suffix."""
 
     found: dict[str, list[Item]]
@@ -48,7 +46,7 @@ class Findings(Generic[Item]):
         )
 
 
-def listen_to_corpus(
+def listen_to_corpus[Item](
     listener: Listener,
     interpret: Callable[[list[Span]], list[Item]],
     corpus: str | PathLike[str],

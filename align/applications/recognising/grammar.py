@@ -42,7 +42,7 @@ class Grammar(NamedTuple):
 
 class _Group(NamedTuple):
     bracket: str
-    choices: list[list["_Group | str"]]
+    choices: list[list[_Group | str]]
 
 
 def word_loop(words: Iterable[str]) -> Grammar:
@@ -62,7 +62,7 @@ def parse_grammar(text: str, path: Path | None = None) -> Grammar:
     sentence = _Parser(text, path).grammar()
     try:
         return _without_empty_arcs(_unfolded(sentence))
-    except (OverflowError, RecursionError):
+    except OverflowError, RecursionError:
         raise UsageError(_TOO_LARGE, path) from None
 
 

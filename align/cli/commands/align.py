@@ -72,7 +72,7 @@ def _frames(config: Path) -> tuple[float, float]:
     return frames_of(choose_features(config))
 
 
-def _summary(report: "Report", out: Path) -> Iterator[str]:
+def _summary(report: Report, out: Path) -> Iterator[str]:
     from align.runs.report import DOUBTFUL, FAILED
 
     failed = report.with_status(FAILED)

@@ -94,7 +94,7 @@ def features(
     raise typer.Exit(1 if errors else 0)
 
 
-def _load(path: Path) -> "Model":
+def _load(path: Path) -> Model:
     from align.acoustics.model_file import load_model
 
     return load_model() if str(path) == _BUILT_IN and not path.is_file() else load_model(path)

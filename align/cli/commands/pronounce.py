@@ -41,7 +41,7 @@ def pronounce(
     print_transcriptions(words, lambda variant: f"\t{variant.source}" if sources else "")
 
 
-def print_transcriptions(words: Iterable["Transcription"], extra: Callable[["Pronunciation"], str]) -> None:
+def print_transcriptions(words: Iterable[Transcription], extra: Callable[[Pronunciation], str]) -> None:
     """A line for each variant; then, for each reason, a message with the words that have none, and exit status 1."""
     failed = defaultdict(list)
     for word, variants, reason in words:

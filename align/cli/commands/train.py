@@ -94,7 +94,7 @@ def train(
     raise typer.Exit(1 if result.failed else 0)
 
 
-def _summary(result: "Training", path: Path) -> Iterator[str]:
+def _summary(result: Training, path: Path) -> Iterator[str]:
     yield from (f"failed: {file}: {reason}" for file, reason in result.failed[:_SHOWN])
     if len(result.failed) > _SHOWN:
         yield f"... and {len(result.failed) - _SHOWN} more"
