@@ -5,11 +5,6 @@ from .aligner import Aligner as Aligner
 from .alignment import Alignment as Alignment
 from .alignment import Phone as Phone
 from .alignment import Word as Word
-from .analysis.checking.corpus import check_corpus as check_corpus
-from .analysis.evaluation import evaluate as evaluate
-from .analysis.metadata import read_items as read_items
-from .analysis.splitting import split_items as split_items
-from .analysis.viewing.corpus import write_pages as write_pages
 from .applications.metadata.recordings import annotate_ctm as annotate_ctm
 from .applications.metadata.recordings import annotate_labels as annotate_labels
 from .applications.metadata.rules import annotate as annotate
@@ -24,16 +19,21 @@ from .applications.spotting.merit import read_references as read_references
 from .applications.spotting.merit import score_hits as score_hits
 from .applications.spotting.spotter import Spotter as Spotter
 from .applications.word_errors import score_words as score_words
-from .audio.reading import read_audio as read_audio
+from .audio.samples import read_audio as read_audio
 from .corpus.discovery import find_recordings as find_recordings
-from .htk.config import choose_features as choose_features
-from .htk.extracting import write_features as write_features
-from .htk.folders import export_htk as export_htk
-from .htk.folders import import_htk as import_htk
-from .htk.parameters import read_parameters as read_parameters
-from .htk.parameters import write_parameters as write_parameters
-from .labels.reading import read_labels as read_labels
-from .runs.corpus import align_corpus as align_corpus
+from .corpus.labels import read_labels as read_labels
+from .corpus.metadata import read_items as read_items
+from .corpus.split import split_items as split_items
+from .features.parameters import read_parameters as read_parameters
+from .features.parameters import write_parameters as write_parameters
+from .formats.htk.config import choose_features as choose_features
+from .formats.htk.folders import export_htk as export_htk
+from .formats.htk.folders import import_htk as import_htk
+from .jobs.alignment import align_corpus as align_corpus
+from .jobs.features import write_features as write_features
+from .review.check.corpus import check_corpus as check_corpus
+from .review.evaluation import evaluate as evaluate
+from .review.view.corpus import write_pages as write_pages
 from .training.recipe import train_model as train_model
 
 __version__: str

@@ -5,23 +5,23 @@ from itertools import chain
 from os import PathLike
 
 import phonesets
-from align.acoustics.features import filterbank
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
-from align.audio.reading import Audio
+from align.audio.samples import Audio
+from align.features.filterbank import filterbank
+from align.features.front_end import read_part
 from align.forced import accents
+from align.forced.anchors import Windows
 from align.forced.assembly import Passage, assemble, joined
-from align.forced.decoding import decode
+from align.forced.boundaries import Refiner
+from align.forced.decoder import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
+from align.forced.graph import FORGIVING, Phones
 from align.forced.hearing import Clip, batch_seconds, hear, hear_bank, hear_stretches, in_batches
-from align.forced.refinement import Refiner
-from align.forced.script_graph import FORGIVING, Phones
-from align.forced.vocabulary import Script, Vocabulary
-from align.forced.windows import Windows
-from align.htk.stored import read_part
-from align.runtime import ahead
+from align.forced.pronunciations import Script, Vocabulary
+from align.jobs.workers import ahead
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from align.analysis.viewing.page import Page
+    from align.review.view.page import Page
 
 
 class Phone(NamedTuple):
@@ -59,7 +59,7 @@ class Alignment:
 
     def view(self, audio: Any, rate: float | None = None) -> Page:
         """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""
-        from align.analysis.viewing.page import alignment_page
+        from align.review.view.page import alignment_page
 
         return alignment_page({"": self}, audio, rate)
 
@@ -67,11 +67,11 @@ class Alignment:
         self, audio: Any = None, rate: float | None = None, *, start: float = 0.0, end: float | None = None
     ) -> Any:
         """A matplotlib figure, which `.savefig(path)` saves as a picture."""
-        from align.analysis.viewing.picture import draw
+        from align.review.view.picture import draw
 
         return draw(self, audio, rate, start, end)
 
     def _repr_html_(self) -> str:
-        from align.analysis.viewing.page import notebook_html
+        from align.review.view.page import notebook_html
 
         return notebook_html(self)

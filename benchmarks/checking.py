@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from align.analysis.checking.corpus import check_corpus
-from align.analysis.checking.sound import measure as measure_sound
-from align.audio.reading import read_audio
+from align.audio.samples import read_audio
+from align.review.check.corpus import check_corpus
+from align.review.check.sound import measure as measure_sound
 from benchmarks.corpora import argument_parser, recordings, transcript, wav_corpus
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table
 

@@ -15,9 +15,9 @@ import soundfile
 from align import Aligner
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model
-from align.analysis.evaluation import Figures, compare
-from align.labels.reading import find_labels
-from align.labels.tiers import Interval, Tiers
+from align.corpus.labels import find_labels
+from align.formats.tiers import Interval, Tiers
+from align.review.evaluation import Figures, compare
 from align.training import train_model
 from benchmarks import corpora
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table

@@ -21,12 +21,12 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from align.analysis.columns import format_figures
 from align.applications.recognising.recogniser import Recogniser
 from align.applications.word_errors import WordErrors, count_errors, total
-from align.audio.reading import read_audio
+from align.arrays import Floats
+from align.audio.samples import read_audio
 from align.corpus.discovery import find_recordings
-from align.search.graph import Floats
+from align.review.columns import format_figures
 from align.training import Stage, features_at, train_model
 from data.noises import coloured_noise, mixed
 

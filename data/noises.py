@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from align.search.graph import Floats
+from align.arrays import Floats
 
 
 def coloured_noise(length: int, slope: float, random: np.random.Generator) -> Floats:

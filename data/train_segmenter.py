@@ -12,18 +12,22 @@ import numpy as np
 import scipy.signal
 import soxr
 
-from align.acoustics.features import Features, cepstra, filterbank
 from align.acoustics.gaussians import Gaussians, terms
-from align.acoustics.model import SILENCE, Model
+from align.acoustics.hmm import Hmm
+from align.acoustics.model import Model
 from align.acoustics.model_file import save_model
 from align.aligner import Aligner
 from align.applications.segmenting import BUILT_IN, FEMALE, MALE
-from align.audio.reading import read_audio
+from align.arrays import Floats
+from align.audio.samples import read_audio
 from align.corpus.discovery import find_recordings
-from align.search.graph import Floats, Hmm
+from align.features.cepstra import cepstra
+from align.features.filterbank import filterbank
+from align.features.settings import Features
 from align.training.estimation import reestimate, split
 from align.training.statistics import Shares, Statistics, moments
 from data.noises import coloured_noise, mixed
+from phonesets.pauses import SILENCE
 
 # A long window and narrow channels show the voice's harmonics.
 FEATURES = Features(window=480, channels=64, cepstra=32, delta_window=1)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from align.acoustics.features import Features
 from align.acoustics.model import Model
+from align.features.settings import Features
 
 
 def describe_features(features: Features) -> str:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from align.search.graph import NEVER, Floats
+from align.arrays import NEVER, Floats
 
 
 class Gaussians(NamedTuple):

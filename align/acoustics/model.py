@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from align.acoustics.features import Features
 from align.acoustics.gaussians import Gaussians
+from align.acoustics.hmm import Hmm
 from align.acoustics.network import Network
-from align.search.graph import Hmm
-
-SILENCE = "sil"
-SHORT_PAUSE = "sp"  # optional: a second kind of silence, between words only
-GARBAGE = "spn"  # any sound at all; it has no model, and scores a little below each frame's best state
+from align.features.settings import Features
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +25,3 @@ class Model:
     def columns(self) -> int:
         """How many distinct states there are to score."""
         return len(self.gaussians.weights)
-
-
-def left_to_right(first_column: int, stays: list[float]) -> Hmm:
-    """An HMM with no skips, from each state's probability of staying."""
-    count = len(stays)
-    rows = [(0.0,) * i + (stay, 1 - stay) + (0.0,) * (count - 1 - i) for i, stay in enumerate(stays)]
-    return Hmm(tuple(range(first_column, first_column + count)), tuple(rows))

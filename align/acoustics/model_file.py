@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from align.acoustics import BUILT_IN
-from align.acoustics.features import Features
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import SILENCE, Model
+from align.acoustics.hmm import Hmm
+from align.acoustics.model import Model
 from align.acoustics.network import Network
-from align.search.graph import Hmm
+from align.features.settings import Features
 from phonesets.errors import UsageError
 from phonesets.files import replacing
+from phonesets.pauses import SILENCE
 
 FORMAT = "lexalign acoustic model"
 VERSION = 1

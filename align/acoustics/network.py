@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from align.search.graph import Floats
+from align.arrays import Floats
 
 FIRST_TAPS = 5
 DILATIONS = (1, 2, 4, 8)

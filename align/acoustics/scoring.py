@@ -11,11 +11,11 @@ import numpy as np
 from jax import Array
 
 from align.acoustics import gaussians
-from align.acoustics.features import cepstra
 from align.acoustics.model import Model
 from align.acoustics.network import CONTEXT, Network, logits
+from align.arrays import Floats
+from align.features.cepstra import cepstra
 from align.kernels import XLA_OPTIONS, keep_compiled_code, on_cpu
-from align.search.graph import Floats
 
 _CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
 

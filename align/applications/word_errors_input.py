@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from align.corpus.transcripts.sidecars import read_transcript
-from align.corpus.walking import walk
-from align.labels.nist import numbered_lines, parse_ctm
-from align.labels.tables import guess_separator, parse_rows
+from align.corpus.files import walk
+from align.corpus.transcripts import read_transcript
+from align.formats.nist import numbered_lines, parse_ctm
+from align.formats.tables import guess_separator, parse_rows
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 

@@ -1,6 +1,7 @@
 """An audio file opened for decoding, at its own rate and with all its channels."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -9,6 +10,8 @@ import numpy as np
 from phonesets.errors import LexalignError
 
 BLOCK = 1 << 18  # frames
+PARAMETER_SUFFIXES = (".mfc", ".mfcc", ".fbk", ".plp", ".htk")  # HTK's features stand in where there is no audio
+_WAVEFORM = b"\0\2\0\0"  # two bytes to a frame, and the kind 0
 
 
 class AudioInfo(NamedTuple):
@@ -52,3 +55,12 @@ def cut_short(path: Path, frames: int, info: AudioInfo) -> LexalignError:
     return LexalignError(
         f"the audio is cut short or damaged: it stops at {frames / info.rate:.2f} s of {info.duration:.2f} s", path
     )
+
+
+def holds_parameters(path: Path) -> bool:
+    """As against audio, which HTK can store in the same way."""
+    if path.suffix.lower() not in PARAMETER_SUFFIXES:
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(12)[8:] != _WAVEFORM
+    return True

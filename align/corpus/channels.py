@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate
 from pathlib import Path
 
-from align.corpus.recordings import Utterance
+from align.formats.utterances import Utterance
 from phonesets.errors import LexalignError
 
 _PROBES = 4  # stretches of each speaker that are listened to
@@ -20,7 +20,7 @@ def assign_channels(audio: Path, utterances: tuple[Utterance, ...], tiers: tuple
     """
     if not any(utterance.channel or (utterance.tier and tiers) for utterance in utterances):
         return utterances
-    from align.audio.reading import audio_info
+    from align.audio.samples import audio_info
 
     try:
         count = audio_info(audio).channels
@@ -56,7 +56,7 @@ def _alone(speaker: str, utterances: tuple[Utterance, ...]) -> list[tuple[float,
 
 
 def _loudest(audio: Path, count: int, stretches: list[tuple[float, float]]) -> int | None:
-    from align.audio.reading import read_audio
+    from align.audio.samples import read_audio
 
     energies = [
         sum(float(read_audio(audio, 16_000, start=start, end=end, channel=channel).var()) for start, end in stretches)

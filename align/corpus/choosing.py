@@ -5,8 +5,9 @@ from pathlib import Path, PurePosixPath
 
 from align.corpus.channels import assign_channels
 from align.corpus.pairing import fold
-from align.corpus.recordings import Recording, Utterance
-from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript, read_transcript
+from align.corpus.recordings import Recording
+from align.corpus.transcripts import SUFFIXES, Rank, Transcript, read_transcript
+from align.formats.utterances import Utterance
 from phonesets.errors import LexalignError
 
 _ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from align.corpus import journal
+from align.audio.sources import PARAMETER_SUFFIXES
 from align.corpus.choosing import Candidate, make_recording, needs_no_listing, read_candidate
+from align.corpus.files import File, is_audio, lineage, walk
 from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing
 from align.corpus.pairing import pair_files
 from align.corpus.recordings import Recording
-from align.corpus.transcripts.sidecars import SUFFIXES, Rank, Transcript
-from align.corpus.walking import PARAMETER_SUFFIXES, File, is_audio, lineage, walk
+from align.corpus.transcripts import SUFFIXES, Rank, Transcript
+from align.jobs import journal
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 
 

@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from align.audio.sources import PARAMETER_SUFFIXES
+from align.corpus.files import File, is_audio, lineage
 from align.corpus.pairing import fold
-from align.corpus.recordings import Utterance
-from align.corpus.transcripts import listings
-from align.corpus.transcripts.kaldi import read_kaldi
-from align.corpus.transcripts.listings import Entry
-from align.corpus.transcripts.manifests import parse_manifest
-from align.corpus.transcripts.sidecars import check_size
-from align.corpus.transcripts.turns import arrange
-from align.corpus.walking import PARAMETER_SUFFIXES, File, is_audio, lineage
+from align.corpus.transcripts import check_size
+from align.formats import listings
+from align.formats.kaldi import read_kaldi
+from align.formats.listings import Entry
+from align.formats.manifests import parse_manifest
+from align.formats.utterances import Utterance, arrange
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 

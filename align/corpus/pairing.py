@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from align.corpus.transcripts.sidecars import SUFFIXES
-from align.corpus.walking import File
+from align.corpus.files import File
+from align.corpus.transcripts import SUFFIXES
 
 
 def fold(name: str) -> str:

@@ -3,16 +3,7 @@
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-
-class Utterance(NamedTuple):
-    """Text, and the part of a recording in which it is spoken."""
-
-    text: str
-    speaker: str  # the same for all of one speaker's utterances in the corpus
-    start: float = 0.0
-    end: float | None = None  # None: to the end of the recording
-    channel: int | None = None  # from 0; None: all channels mixed
-    tier: str = ""  # the name in `NAME - words`; empty where the recording gets plain `words` and `phones`
+from align.formats.utterances import Utterance
 
 
 class Recording(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from align.forced.decoding import Decoded
+from align.forced.decoder import Decoded
 
 Fits = dict[str, float]  # by accent: a log-likelihood
 

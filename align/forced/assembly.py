@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from align.alignment import Alignment, Gap, Phone, Unspoken, Word
 from align.forced.confidence import phone_confidence, recording_confidence
-from align.forced.decoding import Decoded
+from align.forced.decoder import Decoded
+from align.forced.graph import Phones
 from align.forced.hearing import Heard
-from align.forced.script_graph import Phones
 from lexicon.text.tokens import Kind, Token
 
 

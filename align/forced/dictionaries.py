@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 
 import phonesets
-from align.acoustics.model import GARBAGE, Model
+from align.acoustics.model import Model
 from lexicon import builtin
 from lexicon.entries import Lexicon, Pronunciation
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import UsageError
+from phonesets.pauses import GARBAGE
 
 ACCENTS = ("us", "gb")
 LexiconSource = str | PathLike[str] | Lexicon

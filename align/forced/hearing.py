@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics.features import Features, filterbank
 from align.acoustics.scoring import Scorer
-from align.audio.reading import Audio, audio_info, from_array, read_blocks
-from align.corpus.recordings import Utterance
-from align.htk.parameters import holds_parameters
-from align.htk.stored import source_info
+from align.arrays import Floats
+from align.audio.samples import Audio, audio_info, from_array, read_blocks
+from align.audio.sources import holds_parameters
+from align.features.filterbank import filterbank
+from align.features.front_end import source_info
+from align.features.settings import Features
+from align.formats.utterances import Utterance
 from align.kernels import on_cpu
-from align.search.graph import Floats
 from phonesets.errors import LexalignError
 
 _STRETCH = 984  # frames of a long recording that are normalised together...

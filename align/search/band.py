@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from align.arrays import NEVER, Floats, Ints
 from align.kernels import loop_kernel
-from align.search.graph import NEVER, Floats, Graph, Ints
+from align.search.graph import Graph
 from align.search.packing import Packed, Skips, Table, arc_table, padded, skip_sums
 from align.search.viterbi import BEST, Front, Route, advance, begin
 

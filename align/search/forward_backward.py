@@ -8,7 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from align.search.graph import NEVER, Floats, Graph
+from align.arrays import NEVER, Floats
+from align.search.graph import Graph
 from align.search.packing import LANES, Batch, Packed, batches
 from align.search.viterbi import Front, Total, advance, begin
 

@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-NEVER = -1e30  # finite, so that sums and gradients stay numbers
-
-Ints = NDArray[np.int32]
-Floats = NDArray[np.float32]
+from align.acoustics.hmm import Hmm
+from align.arrays import NEVER, Floats, Ints
 
 
 class Graph(NamedTuple):
@@ -29,13 +27,6 @@ class Graph(NamedTuple):
     end: Floats
     skip: Floats  # of passing from the junction before to this one, in no time
     skip_opening: float = 0.0  # paid once for each run of skips
-
-
-class Hmm(NamedTuple):
-    """One phone. It is entered at its first state and left from its last."""
-
-    columns: tuple[int, ...]  # of each state in the scores
-    transitions: tuple[tuple[float, ...], ...]  # probabilities from each state, to each state and then out
 
 
 class Chain(NamedTuple):

@@ -7,8 +7,9 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from align.arrays import NEVER, Floats, Ints
 from align.kernels import on_cpu
-from align.search.graph import NEVER, Floats, Graph, Ints
+from align.search.graph import Graph
 
 CHUNK = 128  # frames to a call of the scan
 LANES = 8  # graphs to a batch

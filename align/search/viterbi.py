@@ -9,8 +9,9 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
+from align.arrays import NEVER, Floats, Ints
 from align.kernels import loop_kernel
-from align.search.graph import NEVER, Floats, Graph, Ints
+from align.search.graph import Graph
 from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, Table, batches
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
-from align.forced.decoding import Decoded
+from align.audio.sources import holds_parameters
+from align.forced.anchors import Windows
+from align.forced.decoder import Decoded
+from align.forced.graph import Phones
 from align.forced.hearing import Clip, hear_bank, hear_stretches
-from align.forced.script_graph import Phones
-from align.forced.windows import Windows
-from align.htk.parameters import holds_parameters
 from align.training.preparing import Example
 from align.training.store import Piece, Store
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import SILENCE, Model
-from align.search.graph import Hmm
+from align.acoustics.hmm import Hmm
+from align.acoustics.model import Model
 from align.training.statistics import Doubles, Statistics
 from align.training.tying import kinds
+from phonesets.pauses import SILENCE
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _FRAMES_TO_SPLIT = 60

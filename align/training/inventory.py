@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 import phonesets
-from align.acoustics.features import Features
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import GARBAGE, SHORT_PAUSE, SILENCE, Model, left_to_right
+from align.acoustics.hmm import Hmm, left_to_right
+from align.acoustics.model import Model
+from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, accents_of
-from align.search.graph import Hmm
 from align.training.tying import rebuilt, similar
 from lexicon import builtin
 from lexicon.entries import Lexicon
@@ -20,6 +20,7 @@ from lexicon.keywords import Labeller, strip_label
 from lexicon.pronouncer import Pronouncer
 from lexicon.text.tokens import Kind, Tokeniser
 from phonesets.errors import LexalignError, UsageError
+from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE
 
 MAX_STATES = 20_000
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics.features import cepstra
 from align.acoustics.gaussians import terms
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
-from align.forced.script_graph import FAITHFUL, Costs, Phones, script_graph
+from align.arrays import NEVER, Floats, Ints
+from align.features.cepstra import cepstra
+from align.forced.graph import FAITHFUL, Costs, Phones, script_graph
 from align.search.forward_backward import expected_counts
-from align.search.graph import NEVER, Chain, Floats, Graph, Ints, Places
+from align.search.graph import Chain, Graph, Places
 from align.search.viterbi import best_paths
 from align.training.schedule import BAUM_WELCH
 from align.training.statistics import Shares, Statistics, moments

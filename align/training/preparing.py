@@ -7,21 +7,24 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from align.acoustics.features import Features, filterbank
-from align.acoustics.model import SILENCE, Model
+from align.acoustics.model import Model
 from align.acoustics.scoring import Scores
-from align.corpus.recordings import Recording, Utterance
+from align.arrays import Floats
+from align.corpus.recordings import Recording
+from align.features.filterbank import filterbank
+from align.features.front_end import read_part, source_info
+from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.hearing import Clip, hear_stretches
-from align.forced.vocabulary import Script, Variant, Vocabulary
-from align.htk.stored import read_part, source_info
-from align.labels.tiers import Interval
-from align.runs.tasks import weight
-from align.search.graph import Floats
+from align.forced.pronunciations import Script, Variant, Vocabulary
+from align.formats.tiers import Interval
+from align.formats.utterances import Utterance
+from align.jobs.tasks import weight
 from align.training.labels.framing import on_frames
 from align.training.store import Piece, Store, likeliest_variants, script_lines, segment_lines
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 from phonesets.files import replacing
+from phonesets.pauses import SILENCE
 
 LONGEST = 40.0  # seconds: anything longer is cut into pieces
 

@@ -9,10 +9,10 @@ from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.corpus.recordings import Recording
 from align.forced import accents
-from align.forced.decoding import decode
+from align.forced.decoder import decode
+from align.forced.graph import Costs, Phones
 from align.forced.hearing import in_batches
-from align.forced.script_graph import Costs, Phones
-from align.runs.tasks import choose_probes
+from align.jobs.tasks import choose_probes
 from align.training.grouping import in_groups
 from align.training.preparing import Example
 from align.training.store import Piece, Store

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from align.acoustics.gaussians import Gaussians
-from align.search.graph import Floats
+from align.arrays import Floats
 
 Doubles = NDArray[np.float64]
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from align.acoustics.features import Features
-from align.forced.vocabulary import Reading, Script, Variant
-from align.search.graph import Floats
+from align.arrays import Floats
+from align.features.settings import Features
+from align.forced.pronunciations import Reading, Script, Variant
 from align.training.statistics import Statistics
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError

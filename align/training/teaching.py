@@ -9,16 +9,17 @@ import numpy as np
 import optax
 from jax import Array
 
-from align.acoustics.model import SILENCE, Model
+from align.acoustics.model import Model
 from align.acoustics.network import CONTEXT, Network, logits
 from align.acoustics.scoring import Scorer
-from align.forced.decoding import Decoded, decode
+from align.arrays import Floats, Ints
+from align.forced.boundaries import Times, learn_offsets
+from align.forced.decoder import Decoded, decode
+from align.forced.graph import FAITHFUL, Phones
 from align.forced.hearing import Heard
-from align.forced.refinement import Times, learn_offsets
-from align.forced.script_graph import FAITHFUL, Phones
-from align.forced.vocabulary import Script, Variant
-from align.search.graph import Floats, Ints
+from align.forced.pronunciations import Script, Variant
 from align.training.store import ANY_TOKEN, Piece, Store
+from phonesets.pauses import SILENCE
 
 _PIECE, _PIECES = 64, 16  # frames in a piece, and pieces in a batch
 _EPOCHS, _MOST_STEPS = 10, 1500

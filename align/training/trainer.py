@@ -10,10 +10,10 @@ from itertools import accumulate, chain, count
 from typing import NamedTuple
 
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
-from align.forced.script_graph import FAITHFUL, FORGIVING, Costs
-from align.runtime import Workers
-from align.search.graph import NEVER
+from align.acoustics.model import Model
+from align.arrays import NEVER
+from align.forced.graph import FAITHFUL, FORGIVING, Costs
+from align.jobs.workers import Workers
 from align.training import cutting, estimation, passes, speakers
 from align.training.grouping import in_groups
 from align.training.preparing import Example
@@ -23,6 +23,7 @@ from align.training.statistics import Statistics
 from align.training.store import Piece, Store
 from align.training.tying import retied, similar
 from phonesets.errors import LexalignError
+from phonesets.pauses import SHORT_PAUSE, SILENCE
 
 NO_PAUSES = FAITHFUL._replace(pause=-NEVER)
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import phonesets
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import SILENCE, Model
-from align.search.graph import Hmm
+from align.acoustics.hmm import Hmm
+from align.acoustics.model import Model
 from lexicon.keywords import strip_label
 from phonesets.errors import LexalignError
 from phonesets.inventory import NON_SPEECH
+from phonesets.pauses import SILENCE
 
 
 def similar(phone: str, phone_set: str | None, candidates: Collection[str], candidate_set: str | None) -> str | None:

@@ -13,7 +13,7 @@ import textgrid
 
 from align import align_corpus
 from align.corpus.discovery import find_recordings
-from align.runs.tasks import divide
+from align.jobs.tasks import divide
 
 
 @pytest.fixture

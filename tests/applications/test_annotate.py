@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from align.applications.metadata.recordings import annotate_labels
 from align.applications.metadata.rules import annotate
 from align.applications.metadata.word_lists import load_lists
-from align.applications.rttm import Record, format_rttm, parse_rttm, read_rttm
-from align.labels.reading import read_labels
+from align.corpus.labels import read_labels
+from align.formats.rttm import Record, format_rttm, parse_rttm, read_rttm
 from phonesets.errors import LexalignError
 
 LISTS = load_lists()

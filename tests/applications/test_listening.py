@@ -4,14 +4,16 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.acoustics.features import Features
 from align.acoustics.gaussians import Gaussians
-from align.acoustics.model import Model, left_to_right
+from align.acoustics.hmm import Hmm, left_to_right
+from align.acoustics.model import Model
 from align.applications.listening.corpus import Findings
 from align.applications.listening.listener import Listener
 from align.applications.listening.loops import make_loop
 from align.applications.segmenting.segmenter import Segmenter
-from align.search.graph import NEVER, Chain, Hmm, Topology
+from align.arrays import NEVER
+from align.features.settings import Features
+from align.search.graph import Chain, Topology
 from align.search.viterbi import best_paths
 
 BRANCHING = Hmm((4, 5, 4), ((0.5, 0.3, 0.2, 0), (0, 0.5, 0.5, 0), (0.2, 0, 0.4, 0.4)))

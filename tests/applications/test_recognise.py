@@ -10,7 +10,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.acoustics.model import left_to_right
+from align.acoustics.hmm import left_to_right
 from align.acoustics.model_file import load_model
 from align.applications.recognising.grammar import parse_grammar, word_loop
 from align.applications.recognising.recogniser import Recogniser

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from align.acoustics import BUILT_IN
 from align.applications.segmenting.errors import read_speech, segment_errors
 from align.applications.segmenting.segmenter import Segmenter
-from align.labels.reading import read_labels
-from align.labels.tiers import Interval
+from align.corpus.labels import read_labels
+from align.formats.tiers import Interval
 from phonesets.errors import UsageError
 
 intervals = st.lists(

@@ -11,7 +11,7 @@ from align.aligner import Aligner
 from align.applications.listening.corpus import Findings
 from align.applications.spotting.merit import read_references, score_hits
 from align.applications.spotting.spotter import Hit, Spotter
-from align.labels.tiers import Interval
+from align.formats.tiers import Interval
 from phonesets.errors import LexalignError, UsageError
 
 KEYWORDS = ["Consider", "dispose", "amiable", "respectable", "cold hearted", "microphone"]

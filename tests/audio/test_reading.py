@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.signal import chirp, correlate
 
 from align.audio import sndfile
-from align.audio.reading import audio_info, from_array, read_audio, read_blocks
+from align.audio.samples import audio_info, from_array, read_audio, read_blocks
 from align.audio.sphere import sphere_header
 from phonesets.errors import LexalignError
 

@@ -1,9 +1,9 @@
 import pytest
 
 from align.corpus.discovery import find_recordings
-from align.corpus.ledger import Ledger
-from align.corpus.recordings import Utterance
-from align.labels.textgrids import format_textgrid
+from align.formats.textgrid import format_textgrid
+from align.formats.utterances import Utterance
+from align.jobs.ledger import Ledger
 from phonesets.errors import UsageError
 
 ALIGNED = format_textgrid({"words": [("old", 0, 1)], "phones": [("ow", 0, 1)]}, 1)

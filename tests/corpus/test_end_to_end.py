@@ -9,9 +9,9 @@ import pytest
 import soundfile
 import soxr
 
-from align.corpus.transcripts.subtitles import parse_cues
-from align.labels.reading import find_labels, read_labels
-from align.labels.textgrids import format_textgrid
+from align.corpus.labels import find_labels, read_labels
+from align.formats.subtitles import parse_cues
+from align.formats.textgrid import format_textgrid
 
 RATE = 16_000
 OFFSET = 3  # seconds of someone else's speech before a timed utterance

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from align.corpus.discovery import find_recordings
-from align.corpus.journal import FOLDER
-from align.corpus.ledger import Ledger
+from align.jobs.journal import FOLDER
+from align.jobs.ledger import Ledger
 from phonesets.errors import LexalignError, UsageError
 
 

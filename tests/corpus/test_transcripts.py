@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from align.corpus.discovery import find_recordings
-from align.corpus.recordings import Utterance
-from align.corpus.transcripts.sidecars import read_transcript
-from align.corpus.transcripts.subtitles import parse_cues
-from align.labels.textgrids import format_textgrid
+from align.corpus.transcripts import read_transcript
+from align.formats.subtitles import parse_cues
+from align.formats.textgrid import format_textgrid
+from align.formats.utterances import Utterance
 from phonesets.errors import UsageError
 
 EAF = """<?xml version="1.0" encoding="UTF-8"?>

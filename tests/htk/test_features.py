@@ -7,11 +7,13 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.acoustics.features import Features, cepstra, filterbank, mel_weights
-from align.htk.config import STANDARD, choose_features, format_config
-from align.htk.extracting import parameters_of, write_features
-from align.htk.parameters import Parameters, read_parameters, write_parameters
-from align.htk.stored import read_bank
+from align.features.cepstra import cepstra
+from align.features.filterbank import filterbank, mel_weights
+from align.features.front_end import read_bank
+from align.features.parameters import Parameters, read_parameters, write_parameters
+from align.features.settings import Features
+from align.formats.htk.config import STANDARD, choose_features, format_config
+from align.jobs.features import parameters_of, write_features
 from phonesets.errors import LexalignError, UsageError
 
 NOISE = np.random.default_rng(1).normal(0, 0.1, 60_000).astype(np.float32) * np.hanning(60_000).astype(np.float32)

@@ -11,10 +11,10 @@ from scipy.stats import norm
 from align.acoustics.gaussians import log_likelihoods, terms
 from align.acoustics.model_file import load_model, save_model
 from align.aligner import Aligner
-from align.htk.extracting import write_features
-from align.htk.folders import export_htk, import_htk
-from align.labels.reading import find_labels
-from align.runs.corpus import align_corpus
+from align.corpus.labels import find_labels
+from align.formats.htk.folders import export_htk, import_htk
+from align.jobs.alignment import align_corpus
+from align.jobs.features import write_features
 from phonesets.errors import LexalignError, UsageError
 
 CONFIG = "SOURCERATE = 1250\nTARGETRATE = 100000\nNUMCEPS = 1\n"

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from align.alignment import Alignment, Gap, Phone, Word
-from align.labels.htk_labels import parse_mlf
-from align.labels.htk_output import corpus_files, format_lab
-from align.labels.reading import read_labels, read_mlf
-from align.labels.tiers import AlignedRecording, OutputOptions
-from align.runs.corpus import align_corpus
+from align.corpus.labels import read_labels, read_mlf
+from align.formats.htk.htk_output import corpus_files, format_lab
+from align.formats.htk.labels import parse_mlf
+from align.formats.tiers import AlignedRecording, OutputOptions
+from align.jobs.alignment import align_corpus
 from phonesets.errors import UsageError
 
 

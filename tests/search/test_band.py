@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from align.acoustics.hmm import Hmm
+from align.arrays import NEVER
 from align.search.band import STATES, band_path
-from align.search.graph import NEVER, Chain, Hmm, Topology
+from align.search.graph import Chain, Topology
 from align.search.viterbi import best_paths
 
 PHONES = 12

@@ -6,8 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from align.acoustics.hmm import Hmm
+from align.arrays import NEVER
 from align.search.forward_backward import expected_counts
-from align.search.graph import NEVER, Chain, Hmm, Topology
+from align.search.graph import Chain, Topology
 from tests.search.test_viterbi import COLUMNS, HMMS, TOPOLOGY, every_path, random_problem
 
 

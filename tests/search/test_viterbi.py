@@ -5,7 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from align.search.graph import NEVER, Chain, Hmm, Topology
+from align.acoustics.hmm import Hmm
+from align.arrays import NEVER
+from align.search.graph import Chain, Topology
 from align.search.viterbi import best_paths
 
 COLUMNS = 7

@@ -5,10 +5,10 @@ import pytest
 
 from align import Aligner
 from align.acoustics.model_file import load_model
-from align.analysis.evaluation import compare
 from align.corpus.discovery import find_recordings
-from align.labels.reading import find_labels
-from align.labels.tiers import Interval
+from align.corpus.labels import find_labels
+from align.formats.tiers import Interval
+from align.review.evaluation import compare
 from align.training import train_model
 from align.training.labels.finding import labels_of
 from align.training.labels.framing import on_frames

@@ -8,10 +8,11 @@ import soundfile
 from typer.testing import CliRunner
 
 from align import Aligner, align_corpus, find_recordings
+from align.acoustics.hmm import Hmm
 from align.acoustics.model_file import load_model, save_model
 from align.cli.commands import train
-from align.forced import accents, decoding
-from align.search.graph import Hmm
+from align.forced import accents
+from align.forced import decoder as decoding
 from align.training import Stage, features_at, grouping, long_recordings, parse_stages, preparing, train_model, trainer
 from align.training.network import degrading
 from phonesets.errors import LexalignError, UsageError

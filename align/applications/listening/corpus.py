@@ -9,10 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from align.applications.listening.listener import Listener, Span
 from align.corpus.discovery import find_recordings
-from align.corpus.recordings import Recording, Utterance
+from align.corpus.recordings import Recording
 from align.forced.hearing import Clip
-from align.runs.tasks import divide, weight
-from align.runtime import workers
+from align.formats.utterances import Utterance
+from align.jobs.tasks import divide, weight
+from align.jobs.workers import workers
 from phonesets.errors import LexalignError
 
 Progress = Callable[[int, int], None]

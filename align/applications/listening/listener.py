@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.acoustics.features import filterbank
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
-from align.audio.reading import Audio
+from align.arrays import Floats, Ints
+from align.audio.samples import Audio
+from align.features.filterbank import filterbank
 from align.forced.hearing import Clip, batch_seconds, hear, hear_stretches, in_batches
-from align.runtime import ahead
-from align.search.graph import Floats, Ints
+from align.jobs.workers import ahead
 from align.search.viterbi import Route, best_paths
 from phonesets.errors import LexalignError
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.search.graph import NEVER, Chain, Graph, Ints, Places, Topology
+from align.arrays import NEVER, Ints
+from align.search.graph import Chain, Graph, Places, Topology
 from phonesets.errors import UsageError
 
 MAX_STATES = 60_000

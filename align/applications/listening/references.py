@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from align.analysis.names import match_names
+from align.corpus.names import match_names
 from phonesets.errors import LexalignError
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from align.acoustics.model import SHORT_PAUSE, SILENCE, Model
+from align.acoustics.model import Model
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.vocabulary import Vocabulary
+from align.forced.pronunciations import Vocabulary
 from phonesets.errors import UsageError, as_usage_error
+from phonesets.pauses import SHORT_PAUSE, SILENCE
 
 PAUSES = (SILENCE, SHORT_PAUSE)
 _MOST_WAYS = 16

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from align.applications.metadata.rules import GAP, Metadata, annotate
 from align.applications.metadata.word_lists import WordLists, load_lists
-from align.applications.rttm import Record, format_rttm
-from align.labels.nist import numbered_lines, parse_ctm
-from align.labels.reading import find_labels
-from align.labels.textgrids import format_textgrid
-from align.labels.tiers import Interval, Tiers, split_tier_name, tier_name
+from align.corpus.labels import find_labels
+from align.formats.nist import numbered_lines, parse_ctm
+from align.formats.rttm import Record, format_rttm
+from align.formats.textgrid import format_textgrid
+from align.formats.tiers import Interval, Tiers, split_tier_name, tier_name
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text, write_text
 

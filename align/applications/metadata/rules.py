@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from align.applications.metadata.word_lists import WordLists, load_lists, rule_key
-from align.labels.tiers import Interval
+from align.formats.tiers import Interval
 
 GAP = 0.4  # seconds; the paper's best for conversation
 _SENTENCE_TAGS = {"sent_start", "sent_end", "!sent_start", "!sent_end", "<s>", "</s>"}

@@ -15,10 +15,10 @@ from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.listening.words import PAUSES, Pronunciations
 from align.applications.recognising.grammar import MAX_ARCS, Grammar, word_loop
-from align.audio.reading import Audio
+from align.audio.samples import Audio
 from align.forced.confidence import phone_confidence
 from align.forced.dictionaries import LexiconSource
-from align.forced.script_graph import Phones
+from align.forced.graph import Phones
 from align.search.graph import Chain
 from phonesets.errors import UsageError
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from align.applications.listening.references import partners
-from align.applications.rttm import read_rttm
 from align.applications.segmenting import FEMALE, MALE
-from align.corpus.walking import walk
-from align.labels.htk_labels import SILENCES
-from align.labels.reading import find_labels
-from align.labels.tiers import Interval, Tiers, split_tier_name
+from align.corpus.files import walk
+from align.corpus.labels import find_labels
+from align.formats.htk.labels import SILENCES
+from align.formats.rttm import read_rttm
+from align.formats.tiers import Interval, Tiers, split_tier_name
 from phonesets.errors import UsageError
 
 _SEXES = {"male": MALE, "adult_male": MALE, "female": FEMALE, "adult_female": FEMALE}

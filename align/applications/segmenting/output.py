@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 
 from align.applications.listening.corpus import Findings
-from align.applications.rttm import Record, format_rttm
 from align.applications.segmenting import SPEECH
-from align.labels.textgrids import format_textgrid
-from align.labels.tiers import Interval
+from align.formats.rttm import Record, format_rttm
+from align.formats.textgrid import format_textgrid
+from align.formats.tiers import Interval
 from phonesets.errors import LexalignError
 from phonesets.files import write_text
 

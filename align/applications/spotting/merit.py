@@ -13,8 +13,8 @@ from align.applications.listening.corpus import Findings
 from align.applications.listening.references import partners
 from align.applications.spotting.spotter import THRESHOLD, Hit
 from align.applications.word_errors_input import read_utterances
-from align.labels.reading import find_labels
-from align.labels.tiers import Interval, split_tier_name
+from align.corpus.labels import find_labels
+from align.formats.tiers import Interval, split_tier_name
 from lexicon.entries import word_key
 from phonesets.errors import UsageError
 

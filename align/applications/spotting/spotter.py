@@ -14,9 +14,9 @@ from align.applications.listening.corpus import Findings, Progress, listen_to_co
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.listening.words import PAUSES, Pronunciations
-from align.audio.reading import Audio
+from align.audio.samples import Audio
 from align.forced.dictionaries import LexiconSource
-from align.forced.script_graph import Phones
+from align.forced.graph import Phones
 from align.search.graph import Chain
 from lexicon.entries import word_key
 from lexicon.keywords import Labeller, strip_label

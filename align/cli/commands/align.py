@@ -10,7 +10,7 @@ import typer
 from align.cli import console, options
 
 if TYPE_CHECKING:
-    from align.runs.report import Report
+    from align.jobs.report import Report
 
 app = typer.Typer()
 
@@ -39,9 +39,9 @@ def align(
 ) -> None:
     """Align recordings with their transcripts."""
     options.use_one_thread()
-    from align.labels.tiers import OutputOptions
-    from align.runs.corpus import align_corpus
-    from align.runs.report import FAILED
+    from align.formats.tiers import OutputOptions
+    from align.jobs.alignment import align_corpus
+    from align.jobs.report import FAILED
 
     with console.progress_bar("Aligning") as progress:
         report = align_corpus(
@@ -66,14 +66,14 @@ def align(
 
 
 def _frames(config: Path) -> tuple[float, float]:
-    from align.htk.config import choose_features
-    from align.htk.stored import frames_of
+    from align.features.settings import frames_of
+    from align.formats.htk.config import choose_features
 
     return frames_of(choose_features(config))
 
 
 def _summary(report: Report, out: Path) -> Iterator[str]:
-    from align.runs.report import DOUBTFUL, FAILED
+    from align.jobs.report import DOUBTFUL, FAILED
 
     failed = report.with_status(FAILED)
     doubtful = sorted(report.with_status(DOUBTFUL), key=lambda row: row.confidence or 0)

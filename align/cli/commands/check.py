@@ -25,8 +25,8 @@ def check(
 ) -> None:
     """Find a corpus's faulty recordings and transcripts, and describe its make-up."""
     options.use_one_thread()
-    from align.analysis.checking.corpus import PAGE, check_corpus
-    from align.analysis.columns import format_figures
+    from align.review.check.corpus import PAGE, check_corpus
+    from align.review.columns import format_figures
 
     with console.progress_bar("Checking") as progress:
         result = check_corpus(

@@ -19,8 +19,8 @@ def evaluate(
 ) -> None:
     """Measure word and phone boundaries against a reference."""
     options.use_one_thread()
-    from align.analysis import evaluation
-    from align.analysis.columns import format_figures
+    from align.review import evaluation
+    from align.review.columns import format_figures
 
     tiers, classes, missing, errors = evaluation.evaluate(reference, aligned)
     if as_json:

@@ -29,7 +29,7 @@ def import_model(
 ) -> None:
     """Make a model from HTK's text files."""
     from align.acoustics.model_file import refuse_to_replace_other_files, save_model
-    from align.htk.folders import import_htk
+    from align.formats.htk.folders import import_htk
 
     imported = import_htk(htk_folder, settings=config, rate=rate, phone_set=phones)
     refuse_to_replace_other_files(model)
@@ -45,7 +45,7 @@ def export_model(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a model as HTK's text files."""
-    from align.htk.folders import export_htk
+    from align.formats.htk.folders import export_htk
 
     loaded = _load(model)
     export_htk(loaded, htk_folder, overwrite=overwrite)
@@ -79,8 +79,8 @@ def features(
 ) -> None:
     """Write a model's features for each recording, as HTK parameter files."""
     from align.acoustics.description import describe_features
-    from align.htk.config import choose_features
-    from align.htk.extracting import write_features
+    from align.formats.htk.config import choose_features
+    from align.jobs.features import write_features
     from phonesets.errors import UsageError
 
     if model and config:

@@ -26,10 +26,10 @@ def segment(
 ) -> None:
     """Find the speech in audio that has no transcript, and print RTTM."""
     options.use_one_thread()
-    from align.analysis.columns import format_figures
     from align.applications.segmenting.errors import SegmentErrors, read_speech, score_segments, total
     from align.applications.segmenting.output import as_rttm, write_textgrids
     from align.applications.segmenting.segmenter import Segmenter
+    from align.review.columns import format_figures
     from phonesets.errors import UsageError
 
     def figures(errors: SegmentErrors) -> dict[str, float]:

@@ -26,9 +26,9 @@ def split(
 ) -> None:
     """Make training, development and test lists with no speaker in two."""
     options.use_one_thread()
-    from align.analysis.columns import format_figures
-    from align.analysis.metadata import column_name, number, read_items
-    from align.analysis.splitting import aurora_conditions, describe_lists, split_items, write_lists
+    from align.corpus.metadata import column_name, number, read_items
+    from align.corpus.split import aurora_conditions, describe_lists, split_items, write_lists
+    from align.review.columns import format_figures
     from phonesets.errors import UsageError
 
     if aurora and shares:

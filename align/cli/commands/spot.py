@@ -30,8 +30,8 @@ def spot(
 ) -> None:
     """Find keywords in audio that has no transcript, and print CTM."""
     options.use_one_thread()
-    from align.analysis.columns import format_figures
     from align.applications.spotting.spotter import THRESHOLD, Spotter
+    from align.review.columns import format_figures
     from phonesets.errors import UsageError
 
     if as_json and not reference:

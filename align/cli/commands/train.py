@@ -63,7 +63,7 @@ def train(
     """Train an acoustic model."""
     if not network:  # which is fitted in this process
         options.use_one_thread()
-    from align.htk.config import choose_features
+    from align.formats.htk.config import choose_features
     from align.training import features_at, parse_stages, train_model
 
     chosen = None

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from align.acoustics.model import GARBAGE, SILENCE, Model
-from align.labels.tiers import Interval
+from align.acoustics.model import Model
+from align.formats.tiers import Interval
 from align.training.store import Segment
+from phonesets.pauses import GARBAGE, SILENCE
 
 _LONGEST_GAP = 2.0  # seconds: what has no label for longer may just not be done yet...
 _MARGIN = 0.2  # ...so only this much at each end is taken for silence

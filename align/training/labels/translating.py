@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import phonesets
-from align.acoustics.model import GARBAGE, SHORT_PAUSE, SILENCE, Model
-from align.analysis.comparable import PAUSES
-from align.labels.htk_labels import SILENCES
-from align.labels.tiers import UNTRANSCRIBED_WORD, Interval
+from align.acoustics.model import Model
+from align.corpus.comparable import PAUSES
+from align.formats.htk.labels import SILENCES
+from align.formats.tiers import UNTRANSCRIBED_WORD, Interval
 from align.training.tying import similar
 from lexicon.entries import Pronunciation, word_key
 from lexicon.keywords import Labeller, strip_label
@@ -14,6 +14,7 @@ from phonesets import ipa
 from phonesets.detection import closest
 from phonesets.errors import LexalignError, UsageError
 from phonesets.notation import read_label
+from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE
 
 _MOST_STRANGERS = 0.2  # of all labels
 

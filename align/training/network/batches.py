@@ -7,9 +7,10 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 
-from align.acoustics.features import Features, filterbank
 from align.acoustics.network import CONTEXT
-from align.search.graph import Floats, Ints
+from align.arrays import Floats, Ints
+from align.features.filterbank import filterbank
+from align.features.settings import Features
 from align.training.network.degrading import Degrader
 from align.training.network.targets import IGNORED, Example, read_shard
 

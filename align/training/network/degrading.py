@@ -8,7 +8,7 @@ import scipy.signal
 import soxr
 from numpy.random import Generator
 
-from align.search.graph import Floats
+from align.arrays import Floats
 
 _NOISE_SECONDS = 24
 _NOISES = 40

@@ -12,18 +12,19 @@ import numpy as np
 import optax
 from jax import Array
 
-from align.acoustics.features import filterbank
-from align.acoustics.model import SILENCE, Model
+from align.acoustics.model import Model
 from align.acoustics.network import DILATIONS, FIRST_TAPS, Network, logits
+from align.features.filterbank import filterbank
 from align.forced.hearing import Clip
 from align.forced.reductions import RULES
-from align.runtime import Workers, ahead
+from align.jobs.workers import Workers, ahead
 from align.training.network.batches import epoch
 from align.training.network.targets import Shard, label_shard
 from lexicon.builtin import PHONE_SET
 from lexicon.entries import Lexicon
 from phonesets.errors import LexalignError
 from phonesets.files import replacing
+from phonesets.pauses import SILENCE
 
 EPOCHS = 8
 _UNITS = 128

@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import phonesets
-from align.acoustics.model import GARBAGE, SILENCE, Model
+from align.acoustics.model import Model
 from align.aligner import Aligner
 from align.alignment import Alignment
+from align.arrays import Floats, Ints
 from align.forced.confidence import DOUBTFUL_BELOW
 from align.forced.hearing import Clip
-from align.forced.vocabulary import Vocabulary
-from align.search.graph import Floats, Ints
+from align.forced.pronunciations import Vocabulary
 from lexicon.entries import Lexicon, word_key
 from phonesets.files import replacing
+from phonesets.pauses import GARBAGE, SILENCE
 
 IGNORED = -1
 _LONGEST = 20.0  # seconds of one example

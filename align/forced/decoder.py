@@ -1,0 +1,91 @@
+"""From scores and scripts to the phones that were spoken, on the frame grid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from align.arrays import NEVER, Floats, Ints
+from align.forced.graph import Costs, Phones, ScriptGraph, script_graph
+from align.forced.pronunciations import Script, Variant
+from align.kernels import on_cpu
+from align.search.band import band_path
+from align.search.viterbi import Route, best_paths
+
+_SLIP = 30  # frames of garbage, such as a breath, that cost too little to have misled the band
+
+
+class Decoded(NamedTuple):
+    """A run of phones, silences among them, that covers the frames."""
+
+    edges: Ints  # the first frame of each, and then the end
+    phone: Ints
+    token: Ints  # -1 for silence or garbage between tokens
+    position: Ints  # within its variant
+    variants: list[Variant | None]
+    columns: Ints  # by frame: the state's column in the scores
+    states: Ints  # by frame: the state's number within its phone
+    score: float
+
+    def along(self, scores: Floats) -> Floats:
+        """Each frame's score in the state that it was given."""
+        return scores[np.arange(len(self.columns)), self.columns]
+
+    def stray(self, phones: Phones) -> NDArray[np.bool_]:
+        """Which of them are speech that the script lacks."""
+        return (self.phone == phones.garbage) & (self.token < 0)
+
+    def head(self, frames: int) -> Decoded:
+        count = np.searchsorted(self.edges, frames)
+        edges = np.append(self.edges[:count], frames).astype(np.int32)
+        phones = self.phone[:count], self.token[:count], self.position[:count], self.variants[:count]
+        return Decoded(edges, *phones, self.columns[:frames], self.states[:frames], self.score)
+
+
+def decode(
+    scores: Sequence[Floats], scripts: Sequence[Script], phones: Phones, costs: Costs, *, open_end: bool = False
+) -> list[Decoded | None]:
+    """None where the audio is too short for any reading of its script."""
+    graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
+
+    # A band that has lost its place shows it by garbage. A GPU does better with every state of many graphs at once.
+    banded = on_cpu() and costs.garbage < -NEVER
+    found = [
+        _phones_along(band_path(own, built.graph, phones.cost_scale), built, phones) if banded else None
+        for own, built in zip(scores, graphs, strict=True)
+    ]
+    doubtful = [at for at, decoded in enumerate(found) if not decoded or _stray_frames(decoded, phones) > _SLIP]
+    paths = best_paths([scores[at] for at in doubtful], [graphs[at].graph for at in doubtful])
+    for at, path in zip(doubtful, paths, strict=True):
+        found[at] = _phones_along(path, graphs[at], phones)
+    return found
+
+
+def _stray_frames(decoded: Decoded, phones: Phones) -> int:
+    return int(np.diff(decoded.edges) @ decoded.stray(phones))
+
+
+def _phones_along(path: Route | None, built: ScriptGraph, phones: Phones) -> Decoded | None:
+    if path is None:
+        return None
+    places = built.places
+    starts = np.flatnonzero(path.entered & places.opens[path.states])
+    opening = path.states[starts]
+    chains, phone, position = places.chain[opening], places.phone[opening], places.position[opening]
+    # A pause that goes round its loop twice is one pause.
+    kept = (phone != phones.silence) | (position > 0)
+    kept[1:] |= chains[1:] != chains[:-1]
+    kept[0] = True
+    phone[phone == phones.short_pause] = phones.silence
+    chains = chains[kept]
+    return Decoded(
+        np.append(starts[kept], len(path.states)).astype(np.int32),
+        phone[kept],
+        built.tokens[chains],
+        position[kept],
+        [built.variants[chain] for chain in chains.tolist()],
+        built.graph.column[path.states],
+        places.state[path.states],
+        path.score,
+    )

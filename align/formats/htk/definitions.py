@@ -1,0 +1,232 @@
+"""Reading HMM definitions in HTK's text format. What lexalign's models cannot hold is refused by name."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from align.features.parameters import canonical
+from lexicon.formats.htk import unquote
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
+
+MAX_BYTES = 1 << 27
+
+_TOKEN = re.compile(r"""<[^<>\n]*>|~[A-Za-z]|"(?:\\.|[^"\\\n])*"|[^\s<~]+|\S""")
+_UNSUPPORTED = {
+    **dict.fromkeys(("<FULLC>", "<INVCOVAR>", "~i", "<LLTC>", "<LLTCOVAR>", "~c"), "full covariances"),
+    **dict.fromkeys(("<XFORMC>", "<XFORM>", "~x", "<INPUTXFORM>", "~j", "<PROJSIZE>"), "feature transforms"),
+    **dict.fromkeys(("<PARENTXFORM>", "~a", "~b", "~f", "~g", "~y", "~r", "<RCLASS>"), "adaptation transforms"),
+    **dict.fromkeys(("<POISSOND>", "<GAMMAD>", "<GEND>", "<DURATION>", "~d"), "duration models"),
+    **dict.fromkeys(("<SWEIGHTS>", "~w"), "stream weights"),
+    "<INVDIAGC>": "inverse variances",
+    "<MSDINFO>": "multi-space distributions",
+    "<TMIX>": "tied-mixture systems",
+    "<DPROB>": "discrete distributions",
+}
+
+
+class Component(NamedTuple):
+    weight: float
+    mean: np.ndarray
+    variance: np.ndarray
+
+
+class Definition(NamedTuple):
+    states: tuple[int, ...]  # the emitting ones, as indices into `Definitions.states`
+    transitions: np.ndarray  # with the entry and exit states
+    path: Path
+    line: int
+
+
+class Definitions:
+    """All that a set of model files defines."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.kind, self.width = "", 0
+        self.states: list[list[Component]] = []
+        self.hmms: dict[str, Definition] = {}
+        self._macros: dict[tuple[str, str], Any] = {}
+        self._parts: dict[str, Callable[[], Any]] = {
+            "~s": self._state,
+            "~t": self._transitions,
+            "~m": self._gaussian,
+            "~u": lambda: self._vector("<MEAN>"),
+            "~v": lambda: self._vector("<VARIANCE>"),
+        }
+        for path in paths:
+            self._read(path)
+
+    def _read(self, path: Path) -> None:
+        self._path, self._at = path, 0
+        self._tokens: list[str] = []
+        ends = []
+        for line in _text(path).split("\n"):
+            self._tokens += _TOKEN.findall(line) if "<" in line or "~" in line or '"' in line else line.split()
+            ends.append(len(self._tokens))
+        self._line_ends = np.array(ends)
+        while macro := self._peek():
+            if macro == "<BEGINHMM>":  # a file of one HMM is named after it
+                self._hmm(path.name)
+            elif self._take("~h"):
+                self._hmm(self._name())
+            elif self._take("~o"):
+                self._options()
+            elif macro in self._parts and self._take(macro):
+                name = self._name()
+                self._macros[macro, name] = self._parts[macro]()
+            else:
+                self._expected("a macro such as ~h")
+
+    def _options(self) -> None:
+        while (tag := self._peek())[:1] == "<" and tag != "<NUMSTATES>":
+            if self._take("<STREAMINFO>"):
+                if (streams := self._count()) > 1:
+                    self._fail(f"{streams} streams (<STREAMINFO>) are not supported, only one", back=1)
+                self._set_width(self._count())
+            elif self._take("<VECSIZE>"):
+                self._set_width(self._count())
+            elif self._take("<HMMSETID>"):
+                self._name()
+            elif not (self._take("<DIAGC>") or self._take("<NULLD>")):
+                try:
+                    kind = canonical(tag[1:-1])
+                except ValueError:
+                    return
+                if self.kind not in ("", kind):
+                    self._fail(f"the parameter kind is {kind} here, but {self.kind} before")
+                self.kind, self._at = kind, self._at + 1
+
+    def _hmm(self, name: str) -> None:
+        line = self._line()
+        if name in self.hmms:
+            self._fail(f"the HMM {name!r} is defined twice")
+        self._need("<BEGINHMM>")
+        self._options()
+        self._need("<NUMSTATES>")
+        size = self._count()
+        self._options()
+        states = {}
+        while self._take("<STATE>"):
+            number = self._count()
+            states[number] = self._shared("~s")
+        transitions = self._shared("~t")
+        if size < 3 or len(transitions) != size or sorted(states) != list(range(2, size)):
+            self._fail(f"the states and transitions of {name!r} do not agree with its <NUMSTATES> {size}")
+        self._need("<ENDHMM>")
+        self.hmms[name] = Definition(tuple(states[at] for at in range(2, size)), transitions, self._path, line)
+
+    def _state(self) -> int:
+        if self._take("<NUMMIXES>"):
+            self._count()
+        if self._take("<STREAM>"):
+            self._count()
+        components = []
+        while self._take("<MIXTURE>"):  # HTK leaves out those whose weight has dwindled
+            self._count()
+            components.append(Component(float(self._numbers(1)[0]), *self._shared("~m")))
+        components = components or [Component(1.0, *self._shared("~m"))]
+        if abs(sum(own.weight for own in components) - 1) > 0.02 or min(own.weight for own in components) < 0:
+            self._fail("the weights of this state's mixture do not add up to 1", back=1)
+        if any((own.variance < 1e-30).any() for own in components):
+            self._fail("a variance of this state is not above zero", back=1)
+        self.states.append(components)
+        return len(self.states) - 1
+
+    def _gaussian(self) -> tuple[np.ndarray, np.ndarray]:
+        mean, variance = self._shared("~u"), self._shared("~v")
+        if self._take("<GCONST>"):  # it follows from the variances
+            self._numbers(1)
+        return mean, variance
+
+    def _transitions(self) -> np.ndarray:
+        self._need("<TRANSP>")
+        size = self._count()
+        table = self._numbers(size * size).reshape(size, size)
+        if (table < 0).any() or (abs(table[:-1].sum(axis=1) - 1) > 0.02).any():
+            self._fail("the transitions from a state do not add up to 1", back=1)
+        return table
+
+    def _shared(self, macro: str) -> Any:
+        """A part that is given in place, or by the name of a macro."""
+        if not self._take(macro):
+            return self._parts[macro]()
+        if (macro, name := self._name()) not in self._macros:
+            self._fail(f"the macro {macro} {name!r} is not defined before this line, nor in `macros`", back=1)
+        return self._macros[macro, name]
+
+    def _vector(self, tag: str) -> np.ndarray:
+        self._need(tag)
+        self._set_width(self._count())
+        return self._numbers(self.width)
+
+    def _set_width(self, width: int) -> None:
+        if self.width not in (0, width):
+            self._fail(f"a vector has {width} numbers here, but {self.width} before", back=1)
+        self.width = width
+
+    def _numbers(self, count: int) -> np.ndarray:
+        tokens = self._tokens[self._at : self._at + count]
+        try:
+            numbers = np.array(tokens, float)
+            if len(numbers) == count and (abs(numbers) < 1e30).all():
+                self._at += count
+                return numbers
+        except ValueError:
+            pass
+        # Move on to the token that is at fault, so that the message has its line.
+        while re.fullmatch(r"[-+]?[\d.]+([eE](-\d+|\+?[0-2]?\d))?", self._peek()) and tokens:
+            self._at, tokens = self._at + 1, tokens[1:]
+        self._expected("a number")
+
+    def _count(self) -> int:
+        if not re.fullmatch(r"0*[1-9][0-9]{0,3}", self._peek()):
+            self._expected("a count")
+        self._at += 1
+        return int(self._tokens[self._at - 1])
+
+    def _name(self) -> str:
+        if self._peek()[:1] in ("", "<", "~"):
+            self._expected("a name")
+        self._at += 1
+        return unquote(self._tokens[self._at - 1])
+
+    def _peek(self) -> str:
+        token = self._tokens[self._at] if self._at < len(self._tokens) else ""
+        if token[:1] == "<":
+            return token.upper().replace(" ", "")
+        return token.lower() if token[:1] == "~" else token
+
+    def _take(self, token: str) -> bool:
+        found = self._peek() == token
+        self._at += found
+        return found
+
+    def _need(self, token: str) -> None:
+        if not self._take(token):
+            self._expected(token)
+
+    def _expected(self, wanted: str) -> NoReturn:
+        if (found := self._peek()) in _UNSUPPORTED:
+            self._fail(f"{_UNSUPPORTED[found]} ({found}) are not supported")
+        self._fail(f"expected {wanted}, found {repr(found[:40]) if found else 'the end of the file'}")
+
+    def _line(self, back: int = 0) -> int:
+        return int(self._line_ends.searchsorted(min(self._at - back, len(self._tokens) - 1), "right")) + 1
+
+    def _fail(self, message: str, back: int = 0) -> NoReturn:
+        raise LexalignError(message, self._path, self._line(back))
+
+
+def _text(path: Path) -> str:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise LexalignError(f"a model file may hold at most {MAX_BYTES >> 20} MiB", path)
+    try:
+        return read_text(path)
+    except LexalignError as error:
+        if not isinstance(error.__context__, OSError) and re.match(rb'\s*~[a-z]\s*(".*"\s*)?:', path.read_bytes()):
+            hint = "save it as text by running HHEd, without -B, on an empty edit script"
+            raise LexalignError(f"binary models are not supported; {hint}", path) from None
+        raise

@@ -1,0 +1,62 @@
+"""The output formats, and the files that a recording has in each."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+
+from align.formats import captions, columns
+from align.formats.htk import htk_output
+from align.formats.json_format import format_json
+from align.formats.textgrid import format_textgrid
+from align.formats.tiers import AlignedRecording, OutputOptions, as_tiers
+from phonesets.errors import LexalignError, UsageError
+
+Formatter = Callable[[AlignedRecording, OutputOptions], str]
+
+# For each format, the suffixes of its files and what gives each one's text.
+FORMATS: dict[str, dict[str, Formatter]] = {
+    "textgrid": {".TextGrid": lambda recording, _: format_textgrid(as_tiers(recording), recording.duration)},
+    "json": {".json": lambda recording, _: format_json(recording)},
+    "csv": {".csv": lambda recording, _: columns.format_csv(recording)},
+    "ctm": {".ctm": lambda recording, _: columns.format_ctm(recording)},
+    "timit": {
+        ".phn": lambda recording, _: columns.format_phn(recording),
+        ".wrd": lambda recording, _: columns.format_wrd(recording),
+    },
+    "srt": {".srt": lambda recording, _: captions.format_srt(recording)},
+    "vtt": {".vtt": lambda recording, _: captions.format_vtt(recording)},
+    "durations": {".dur": columns.format_durations},
+    "lab": {".lab": htk_output.format_lab},
+    "mlf": {},  # its files are for the whole corpus: see `htk_output.corpus_files`
+}
+
+
+def check_formats(formats: Iterable[str], options: OutputOptions | None = None) -> tuple[str, ...]:
+    """The names as `FORMATS` has them, once each. They may come in any case, or several to a string with commas."""
+    names = tuple(dict.fromkeys(name.strip().lower() for listed in formats for name in listed.split(",")))
+    if unknown := [name for name in names if name not in FORMATS]:
+        raise UsageError(f"unknown output format {unknown[0]!r}; choose from {', '.join(FORMATS)}")
+    if options and (options.hop < 1 or (options.rate is not None and options.rate < 1)):
+        raise UsageError("the hop and its sample rate must be at least 1")
+    return names
+
+
+def _files(name: PurePosixPath, out_folder: Path, formats: Iterable[str]) -> dict[Path, Formatter]:
+    if name.is_absolute() or ".." in name.parts or not name.name:
+        raise LexalignError(f"the output name {str(name)!r} leads outside the output folder")
+    chosen = [FORMATS[format_name] for format_name in check_formats(formats)]
+    return {out_folder / f"{name}{suffix}": formatter for files in chosen for suffix, formatter in files.items()}
+
+
+def output_paths(name: PurePosixPath, out_folder: Path, formats: Iterable[str]) -> list[Path]:
+    """The files that `render_outputs` will give for a recording of this name."""
+    return list(_files(name, out_folder, formats))
+
+
+def render_outputs(
+    recording: AlignedRecording, out_folder: Path, formats: Iterable[str], options: OutputOptions | None = None
+) -> dict[Path, bytes]:
+    """The contents of each file, with nothing written."""
+    return {
+        path: formatter(recording, options or OutputOptions()).encode(errors="replace")
+        for path, formatter in _files(recording.name, out_folder, formats).items()
+    }

@@ -1,0 +1,109 @@
+"""Timed utterances put in order, with a tier for each speaker."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from align.formats.htk.labels import is_silence
+from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name
+
+# Subtitles and earlier alignments are timed loosely, so only a long gap divides them, and each part gets a margin.
+LOOSE_GAP = 2.0
+LOOSE_MARGIN = 1.0
+_NOTES = re.compile(
+    r"(notes?|comments?|noises?|events?|translations?|gloss(es)?|topics?|style|misc|tones|breaks|kan(-mau)?)$", re.I
+)
+_NO_NAME = re.compile(
+    r"(utt(erances?)?|sentences?|phrases?|text|transcript(ion)?s?|ortho\w*|default|speech|silences|ipus?|)$", re.I
+)
+
+
+class Utterance(NamedTuple):
+    """Text, and the part of a recording in which it is spoken."""
+
+    text: str
+    speaker: str  # the same for all of one speaker's utterances in the corpus
+    start: float = 0.0
+    end: float | None = None  # None: to the end of the recording
+    channel: int | None = None  # from 0; None: all channels mixed
+    tier: str = ""  # the name in `NAME - words`; empty where the recording gets plain `words` and `phones`
+
+
+def arrange(utterances: Iterable[Utterance], *, gap: float = -1e-3, margin: float = 0.0) -> tuple[Utterance, ...]:
+    """Speakers in order of first mention, each one's utterances by time, those less than `gap` apart joined."""
+    voices: dict[tuple[str, int | None], list[Utterance]] = {}
+    for utterance in utterances:
+        if utterance.text.strip():
+            voices.setdefault((utterance.speaker, utterance.channel), []).append(utterance)
+    speakers = [speaker for speaker, _ in voices]
+    arranged = []
+    for (speaker, channel), turns in voices.items():
+        tier = (speaker or "unnamed") if len(voices) > 1 else ""
+        if speakers.count(speaker) > 1:
+            tier += f" (channel {'mixed' if channel is None else channel + 1})"
+        runs: list[tuple[float, list[str]]] = []
+        ends: list[float] = []
+        for turn in sorted(turns, key=lambda turn: turn.start):
+            end = math.inf if turn.end is None else turn.end
+            if ends and turn.start - ends[-1] < gap:
+                runs[-1][1].append(turn.text.strip())
+                ends[-1] = max(ends[-1], end)
+            else:
+                runs.append((turn.start, [turn.text.strip()]))
+                ends.append(end)
+        for (start, texts), end in zip(runs, ends, strict=True):
+            last = None if end == math.inf else end + margin
+            arranged.append(Utterance(" ".join(texts), speaker, max(start - margin, 0.0), last, channel, tier))
+    return tuple(arranged)
+
+
+def speaker_tiers(tiers: Tiers) -> Tiers:
+    """The tiers of a TextGrid or ELAN file that are a speaker's transcript, by speaker, empty ones included."""
+    named = {name: split_tier_name(name) for name in tiers}
+    worded = {speaker: tiers[name] for name, (speaker, kind) in named.items() if kind == "words"}
+    if any(worded.values()):  # beside an alignment, other tiers are analysis, or the same words again
+        return worded
+    others = {name: tiers[name] for name, (_, kind) in named.items() if not kind}
+    spoken = {name: tier for name, tier in others.items() if not _NOTES.match(name.strip())}
+    return spoken if any(spoken.values()) else others
+
+
+def is_alignment(tiers: Tiers) -> bool:
+    """Whether the tiers time each word or phone, as an aligner's output does."""
+    levels = [tier for name, tier in tiers.items() if split_tier_name(name)[1] and tier]
+    spaced = sum(
+        " " in label for name, tier in tiers.items() if split_tier_name(name)[1] == "words" for label, *_ in tier
+    )
+    return bool(levels) and spaced <= 0.1 * max(map(len, levels))
+
+
+def from_tiers(tiers: Tiers) -> tuple[Utterance, ...]:
+    speakers = speaker_tiers(tiers)
+    alone = sum(map(bool, speakers.values())) <= 1
+    if not is_alignment(tiers):
+        return arrange(
+            Utterance(label, "" if alone and _NO_NAME.match(name) else name, start, end)
+            for name, tier in speakers.items()
+            for label, start, end in tier
+        )
+    if not any(split_tier_name(name)[1] == "words" and tier for name, tier in tiers.items()):
+        if any(speakers.values()):  # sentences beside phones
+            return from_tiers(speakers)
+        speakers = {
+            speaker: [item._replace(label=f"{{{item.label}}}") for item in _spoken(tier)]
+            for name, tier in tiers.items()
+            for speaker, kind in [split_tier_name(name)]
+            if kind == "phones"
+        }
+        alone = sum(map(bool, speakers.values())) <= 1
+    if alone:
+        return arrange(
+            Utterance(" ".join(word.label for word in _spoken(tier)), name) for name, tier in speakers.items()
+        )
+    words = (Utterance(word.label, name, *word[1:]) for name, tier in speakers.items() for word in _spoken(tier))
+    return arrange(words, gap=LOOSE_GAP / 4, margin=LOOSE_MARGIN / 4)
+
+
+def _spoken(tier: list[Interval]) -> list[Interval]:
+    return [item for item in tier if not is_silence(item.label) and item.label not in (UNTRANSCRIBED_WORD, "<p:>")]

@@ -1,0 +1,131 @@
+"""The facts about a recording that a worker gathers as it aligns it, as values that JSON can hold."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from align.alignment import Alignment, Word
+from align.corpus.provenance import read_provenance
+from align.corpus.recordings import Recording
+from align.review.check.sound import Meter, measure
+from lexicon.entries import word_key
+from phonesets.errors import LexalignError
+
+if TYPE_CHECKING:
+    from align.forced.hearing import Clip
+
+_KEYWORD_PHONE = re.compile(r"(.+)_\d{2,}[A-Z]?")
+_NEAR_EDGE = (0.6, 1.0)  # seconds, in a short clip and in a longer one: stray words may be given the last sounds
+
+
+class Speech(NamedTuple):
+    words: int
+    unknown: dict[str, int]
+    phones: dict[str, int]  # the model's, even those that are never used
+    speakers: dict[str, list[float]]  # each one's share of the speech, and keywords
+    speaking: float  # seconds in which anyone speaks...
+    overlapped: float  # ...and in which several do
+    turns: list[int]  # all, and those that overlap another
+    fit: float  # the mean confidence of the words that are spoken
+    missing: list[int]  # words that are not spoken: at the start, in between and at the end
+    margins: list[float]  # seconds before the first speech and after the last
+    untranscribed: float  # seconds
+
+
+class Inspector:
+    def __init__(self, phones: Iterable[str]) -> None:
+        self._phones = dict.fromkeys([_plain(phone) for phone in phones if phone not in ("sil", "sp")], 0)
+        self._meters: dict[Path, Meter] = {}
+
+    def watching(self, clip: Clip, audio: Path) -> Clip:
+        """The clip, measured as it is read: decoding compressed audio twice would cost more than aligning it."""
+        return replace(clip, blocks=partial(clip.blocks, watch=self._meters.setdefault(audio, Meter())))  # type: ignore[call-arg]
+
+    def facts(self, recording: Recording, tiers: Mapping[str, Alignment]) -> dict[str, Any]:
+        sound = self._meters[recording.audio].sound or measure(recording.audio)
+        speech = _speech(recording, tiers, self._phones, sound.seconds)
+        return {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
+
+
+def sound_facts(audio: Path) -> dict[str, Any]:
+    """For a recording that cannot be aligned. Why it cannot is known already."""
+    with suppress(LexalignError):
+        return {"sound": measure(audio), "labels": read_provenance(audio)}
+    return {}
+
+
+def _speech(recording: Recording, tiers: Mapping[str, Alignment], phones: dict[str, int], seconds: float) -> Speech:
+    words = [word for own in tiers.values() for word in own.words]
+    spans = [word[1:3] for word in words]
+    spoken = sum(end - start for start, end in spans)
+    first, last = min((start for start, _ in spans), default=0), max((end for _, end in spans), default=seconds)
+    times = [token.time for own in tiers.values() for token in own.unspoken]
+    near = _NEAR_EDGE[seconds > 3]
+    late = sum(time >= last - near for time in times)
+    early = sum(time <= first + near and time < last - near for time in times)
+    turns = sorted((own.start, own.end or seconds) for own in recording.utterances)
+    speaking, overlapped = overlap(spans) if len(tiers) > 1 else (round(spoken, 2), 0.0)
+    return Speech(
+        words=len(words),
+        unknown=_unknown(words, {key for own in tiers.values() for key in own.unknown}),
+        phones=_phone_counts(words, phones),
+        speakers=_shares(recording, tiers, spoken),
+        speaking=speaking,
+        overlapped=overlapped,
+        turns=[len(turns), _overlapping(turns)],
+        fit=round(sum(word.confidence * (word.end - word.start) for word in words) / (spoken or 1), 3),
+        missing=[early, len(times) - early - late, late],
+        margins=[round(first, 3), round(seconds - last, 3)],
+        untranscribed=round(sum(end - start for own in tiers.values() for start, end in own.untranscribed), 2),
+    )
+
+
+def _unknown(words: list[Word], strange: set[str]) -> dict[str, int]:
+    """Counts of the words that are strange, or have a strange part."""
+    keys = [word_key(word.label) for word in words] if strange else []
+    return dict(Counter(key for key in keys if key in strange or strange.intersection(re.split(r"[^\w']", key))))
+
+
+def _phone_counts(words: list[Word], zeros: dict[str, int]) -> dict[str, int]:
+    counts = Counter(zeros)
+    for label, count in Counter(phone.label for word in words for phone in word.phones).items():
+        counts[_plain(label)] += count
+    counts.pop("spn", None)
+    return dict(counts)
+
+
+def _shares(recording: Recording, tiers: Mapping[str, Alignment], spoken: float) -> dict[str, list[float]]:
+    speakers: dict[str, list[float]] = {}
+    for tier, speaker in {own.tier: own.speaker for own in recording.utterances}.items():
+        words = tiers[tier].words
+        totals = speakers.setdefault(speaker, [0, 0])
+        totals[0] += sum(word.end - word.start for word in words) / spoken if spoken else 1 / len(tiers)
+        totals[1] += sum(bool(_KEYWORD_PHONE.fullmatch(word.phones[0].label)) for word in words)
+    return speakers
+
+
+def overlap(spans: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """The time that at least one span covers, and that at least two do."""
+    covered, depth, before = [0.0, 0.0, 0.0], 0, 0.0
+    for time, change in sorted(event for start, end in spans for event in ((start, 1), (end, -1))):
+        covered[max(0, min(depth, 2))] += time - before
+        depth, before = depth + change, time
+    return round(covered[1] + covered[2], 2), round(covered[2], 2)
+
+
+def _overlapping(turns: list[tuple[float, float]]) -> int:
+    count, reach = 0, 0.0
+    for (start, end), following in zip(turns, [*turns[1:], (float("inf"), 0)], strict=True):
+        count += start < reach or following[0] < end
+        reach = max(reach, end)
+    return count
+
+
+def _plain(phone: str) -> str:
+    """Without its keyword's number, or a digit for stress."""
+    return re.sub(r"(?<=[A-Za-z]{2})[012]$", "", match[1] if (match := _KEYWORD_PHONE.fullmatch(phone)) else phone)
