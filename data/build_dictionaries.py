@@ -14,14 +14,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import phonesets
+from data.british.conventions import HAPPY
+from data.british.transfer import Words, carry_across
 from lexicon import builtin
-from lexicon.accents.british import Words, carry_across
-from lexicon.accents.conventions import HAPPY
-from lexicon.accents.linking import without_linking_r
 from lexicon.builtin.store import split_stress, write_sorted
 from lexicon.entries import Lexicon, Pronunciation, distinct
 from lexicon.formats import read_lexicon
 from lexicon.g2p import train_g2p
+from lexicon.linking_r import without_linking_r
 
 PRUNING = 0.6  # every process of an alignment run opens these models, so they are kept small
 ORDINARY_WORD = re.compile("[a-z']+(-[a-z']+)*")
@@ -52,7 +52,7 @@ def read_britfone(path: Path) -> Words:
 
 def read_own_entries() -> Words:
     words = defaultdict(list)
-    for line in Path(__file__).with_name("british-entries.dict").read_text(encoding="utf-8").splitlines():
+    for line in Path(__file__).with_name("british").joinpath("entries.dict").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             word, *symbols = line.split()
             words[word].append(split_stress(symbols))

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lexicon import builtin
-from lexicon.accents.linking import with_linking_r
 from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants, converted, distinct, unaccented
+from lexicon.linking_r import with_linking_r
 from lexicon.openfst import GUESSING, import_pynini
 from phonesets.errors import LexalignError
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import phonesets
 from lexicon import builtin
-from lexicon.accents.linking import with_linking_r
 from lexicon.entries import Lexicon, Variants, converted
+from lexicon.linking_r import with_linking_r
 from phonesets.errors import LexalignError
 from phonesets.inventory import AMERICAN
 

@@ -91,7 +91,7 @@ def test_the_british_dictionary_agrees_with_beep(shared):
 
 def test_accent_transfer_learns_from_spelling():
     pytest.importorskip("pynini")
-    from lexicon.accents.british import carry_across
+    from data.british.transfer import carry_across
 
     def entries(onsets, rhymes):
         return {c + letters: [split_stress([c, *phones.split()])] for c in onsets for letters, phones in rhymes.items()}

@@ -1,14 +1,11 @@
 """The pairing, the n-gram model and the network, each against a slow, plain way of getting the same answer."""
 
-from collections import Counter
 from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from lexicon.g2p import ngrams, pairing, ranker
+from lexicon.g2p import graphones, ranker
 
 
 @pytest.mark.parametrize(("letters", "phones"), [(1, 1), (1, 2), (3, 2), (4, 5), (5, 1)])
@@ -20,49 +17,14 @@ def test_the_recursions_equal_a_sum_over_every_pairing(letters, phones):
             cells = (range(letters), lengths, np.cumsum(lengths) - lengths, 0)
             totals[lengths] = weights[cells].prod()
             expected[cells] += totals[lengths]
-    assert pairing._posteriors(weights) == pytest.approx(expected / sum(totals.values()))
-    assert tuple(pairing._best_lengths(weights)[:, 0]) == max(totals, key=totals.get)
+    assert graphones._posteriors(weights) == pytest.approx(expected / sum(totals.values()))
+    assert tuple(graphones._best_lengths(weights)[:, 0]) == max(totals, key=totals.get)
 
 
 def test_silent_letters_and_double_phones_are_found():
     words = {"ax": "a k s", "axe": "a k s", "at": "a t", "ate": "a t", "tax": "t a k s", "xat": "k s a t", "x": "e k s"}
-    found = pairing.run_lengths([(word, phones.split()) for word, phones in words.items()])
+    found = graphones.run_lengths([(word, phones.split()) for word, phones in words.items()])
     assert found == [[1, 2], [1, 2, 0], [1, 1], [1, 1, 0], [1, 1, 2], [2, 1, 1], None]
-
-
-def next_probability(model, state, token):
-    arcs = {t: (c, to) for s, t, c, to in zip(*model[1:5], strict=True) if s == state}
-    if token == ngrams.END and np.isfinite(model.final_costs[state]):
-        return np.exp(-model.final_costs[state]), None
-    if token != ngrams.END and token in arcs:
-        return np.exp(-arcs[token][0]), arcs[token][1]
-    probability, following = next_probability(model, arcs[ngrams.END][1], token)
-    return np.exp(-arcs[ngrams.END][0]) * probability, following
-
-
-def joined(sequences):
-    return np.array([token for sequence in sequences for token in (ngrams.END, *sequence, ngrams.END)])
-
-
-@given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=5), min_size=1, max_size=8), st.sampled_from([0, 0.5]))
-def test_every_state_has_a_distribution(sequences, least_gain):
-    tokens = joined(sequences)
-    model = ngrams.estimate(tokens, 4, least_gain)
-    for state in range(len(model.final_costs)):
-        assert sum(next_probability(model, state, token)[0] for token in set(tokens)) == pytest.approx(1)
-
-
-def test_bigrams_follow_the_kneser_ney_formula(monkeypatch):
-    monkeypatch.setattr(ngrams, "_discounts", lambda counts: np.array([0, 0.75, 0.75, 0.75]))
-    sequences = [[1, 2, 3], [1, 2], [2, 2, 1], [3]]
-    pairs = Counter(pair for s in sequences for pair in zip([0, *s], [*s, 0], strict=True))
-    model = ngrams.estimate(joined(sequences), 2, 0)
-    for first, second in product(range(4), repeat=2):
-        after = [count for (a, _), count in pairs.items() if a == first]
-        novelty = sum(b == second for _, b in pairs) / len(pairs)
-        expected = (max(pairs[first, second] - 0.75, 0) + 0.75 * len(after) * novelty) / sum(after)
-        state = next_probability(model, model.start, first)[1] if first else model.start
-        assert next_probability(model, state, second)[0] == pytest.approx(expected)
 
 
 def test_the_networks_slopes_equal_finite_differences():

@@ -47,9 +47,10 @@ def apply(
     scores: Annotated[bool, typer.Option("--scores", help="Add each guess's probability beside the best.")] = False,
 ) -> None:
     """Print WORD<TAB>PHONES for each word, best first."""
-    from lexicon import builtin, transcribing
+    from lexicon import builtin
+    from lexicon import transcriptions as transcriptions
     from lexicon.g2p import G2P
 
     loaded = builtin.load_g2p(model) if model in builtin.ACCENTS and not Path(model).is_file() else G2P.load(model)
-    words = transcribing.guess_words(console.read_input(file), loaded, nbest)
+    words = transcriptions.guess_words(console.read_input(file), loaded, nbest)
     print_transcriptions(words, lambda variant: f"\t{variant.probability:.3g}" if scores else "")

@@ -11,7 +11,7 @@ from align.cli import console, options
 
 if TYPE_CHECKING:
     from lexicon.entries import Pronunciation
-    from lexicon.transcribing import Transcription
+    from lexicon.transcriptions import Transcription
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def pronounce(
 ) -> None:
     """Print WORD<TAB>PHONES for each word, a line per variant. Unknown words are derived or guessed."""
     import phonesets
-    from lexicon import transcribing
+    from lexicon import transcriptions as transcriptions
     from lexicon.formats import read_lexicon
     from lexicon.pronouncer import Pronouncer
 
@@ -37,7 +37,7 @@ def pronounce(
     lexicons = [read_lexicon(path, target=phones) for path in lexicon or ()]
     console.say(*(problem for own in lexicons for problem in own.problems))
     pronouncer = Pronouncer(accent.lower(), lexicons, phone_set=phones, weak_forms=weak_forms)
-    words = transcribing.pronounce(console.read_input(file), pronouncer)
+    words = transcriptions.pronounce(console.read_input(file), pronouncer)
     print_transcriptions(words, lambda variant: f"\t{variant.source}" if sources else "")
 
 

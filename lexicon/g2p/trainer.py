@@ -7,14 +7,16 @@ from math import ceil
 
 import numpy as np
 
+from lexicon import ngrams
 from lexicon.entries import Lexicon, Pronunciation
-from lexicon.g2p import ngrams, ranker
+from lexicon.g2p import ranker
+from lexicon.g2p.graphones import run_lengths
 from lexicon.g2p.model import G2P, LONGEST_WORD, letters_of
-from lexicon.g2p.pairing import run_lengths
 from lexicon.g2p.storage import Header, Parts, Run, Tables, pack_costs
 from phonesets.errors import LexalignError
 
 _ORDER = 7
+_CAUTION = (1.1, 1.15, 1.15)  # held-out words are guessed better with more discount than the formula gives
 _LONGEST_RUN = 8
 
 Paired = list[tuple[str, Run]]  # a word's letters, each with its phones
@@ -78,14 +80,12 @@ def _joint_ngrams(words: list[list[tuple[int, int]]], stressed: list[bool], prun
     kinds = [(0, 0, False), *sorted({kind for word in words for kind in _backwards(word, stressed)})]
     token = {kind: number for number, kind in enumerate(kinds)}
     sequences = ([token[kind] for kind in _backwards(word, stressed)] for word in words)
-    tokens = np.array([t for sequence in sequences for t in (ngrams.END, *sequence, ngrams.END)])
-    model = ngrams.estimate(tokens, _ORDER, pruning)
-    arc_counts = np.bincount(model.sources, minlength=len(model.final_costs))
+    model = ngrams.automaton(ngrams.estimate(sequences, _ORDER, least_gain=pruning, caution=_CAUTION))
     letters, runs, _ = np.array(kinds).T
     columns = (
         letters,
         runs,
-        arc_counts,
+        model.arc_counts,
         pack_costs(model.final_costs),
         model.tokens,
         pack_costs(model.costs),

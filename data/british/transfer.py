@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from lexicon.accents import conventions, correspondences
-from lexicon.accents.correspondences import Choices, Spelled
-from lexicon.accents.linking import with_linking_r
-from lexicon.accents.spellings import british_spelling
+from data.british import conventions, correspondences
+from data.british.correspondences import Choices, Spelled
+from data.british.spellings import british_spelling
 from lexicon.builtin.store import join_stress, split_stress
 from lexicon.entries import Pronunciation
+from lexicon.linking_r import with_linking_r
 
 Words = Mapping[str, Sequence[Pronunciation]]
 

@@ -5,7 +5,7 @@ from functools import cache, reduce
 from math import exp, log
 from typing import Any
 
-from lexicon.accents.correspondences import Choices
+from data.british.correspondences import Choices
 from lexicon.builtin.store import split_stress
 from lexicon.entries import Pronunciation
 from lexicon.openfst import import_pynini, outputs

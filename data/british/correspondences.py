@@ -13,7 +13,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from lexicon.entries import Pronunciation
-from lexicon.g2p.pairing import run_lengths
+from lexicon.g2p.graphones import run_lengths
 
 Run = tuple[str, ...]
 Choices = list[tuple[Run, float]]  # what one phone may become, each with its probability

@@ -1,0 +1,1 @@
+"""Carrying American pronunciations across to British ones, for the built-in dictionary."""
