@@ -1,8 +1,10 @@
 from .acoustics.description import describe_model as describe_model
+from .acoustics.model import Model as Model
 from .acoustics.model_file import load_model as load_model
 from .acoustics.model_file import save_model as save_model
 from .aligner import Aligner as Aligner
 from .alignment import Alignment as Alignment
+from .alignment import LexalignError as LexalignError
 from .alignment import Phone as Phone
 from .alignment import Word as Word
 from .applications.metadata.recordings import annotate_ctm as annotate_ctm
@@ -29,8 +31,9 @@ from .features.parameters import write_parameters as write_parameters
 from .formats.htk.config import choose_features as choose_features
 from .formats.htk.folders import export_htk as export_htk
 from .formats.htk.folders import import_htk as import_htk
-from .jobs.alignment import align_corpus as align_corpus
 from .jobs.features import write_features as write_features
+from .jobs.folder import align_corpus as align_corpus
+from .jobs.report import Report as Report
 from .review.check.corpus import check_corpus as check_corpus
 from .review.evaluation import evaluate as evaluate
 from .review.view.corpus import write_pages as write_pages

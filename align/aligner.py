@@ -5,13 +5,14 @@ from itertools import chain
 from os import PathLike
 
 import phonesets
+from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
+from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio
-from align.features.filterbank import filterbank
-from align.features.front_end import read_part
+from align.features.front_end import LONGEST_WHOLE, open_clip, start_time
 from align.forced import accents
 from align.forced.anchors import Windows
 from align.forced.assembly import Passage, assemble, joined
@@ -19,13 +20,11 @@ from align.forced.boundaries import Refiner
 from align.forced.decoder import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.graph import FORGIVING, Phones
-from align.forced.hearing import Clip, batch_seconds, hear, hear_bank, hear_stretches, in_batches
 from align.forced.pronunciations import Script, Vocabulary
-from align.jobs.workers import ahead
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
-_SHORT_SECONDS, _SHORT_TEXT = 40.0, 1500  # up to these, a clip is searched whole
+_SHORT_TEXT = 1500  # characters: with more, even a short clip is searched through a window
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
 
 Results = dict[Clip, Alignment | LexalignError]
@@ -66,7 +65,7 @@ class Aligner:
 
     def align(self, audio: Audio, text: str, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, of any length."""
-        clip = Clip.given(audio, rate, self.model.features, text)
+        clip = open_clip(audio, rate, self.model.features, text)
         result = self.align_clips([clip], [clip])[clip]
         if isinstance(result, LexalignError):
             raise result
@@ -91,6 +90,19 @@ class Aligner:
                     results[clip] = self._finish(clip, [attempts[accent]])
         return {clip: results[clip] for clip in clips}
 
+    def guesses(self, alignments: Iterable[Alignment]) -> tuple[list[str], list[str]]:
+        """A dictionary's lines for their unknown words; and why any such word has no line."""
+        lines, notes = [], []
+        for alignment in alignments:
+            for word in alignment.unknown:
+                pronouncer = self.vocabularies[alignment.accent].pronouncer
+                for variant in pronouncer(word):
+                    labels = phonesets.spell(variant.phones, variant.stress, pronouncer.phone_set)
+                    lines.append(f"{word}\t{' '.join(labels)}")
+                if not pronouncer(word):
+                    notes.append(f"some unknown words were aligned as any sound: {pronouncer.reason(word)}")
+        return lines, list(dict.fromkeys(notes))
+
     def _probe(self, clips: Iterable[Clip]) -> tuple[accents.Fits, Searched]:
         """The speaker's leaning, and the searches that showed it, so that they need not be repeated."""
         probed: Searched = {}
@@ -103,34 +115,32 @@ class Aligner:
 
     def _search(self, clips: Sequence[Clip], names: Sequence[str]) -> Searched:
         """Take short clips through all the steps up to the search, in each named accent."""
-        features, searched = self.model.features, Searched()
+        searched = Searched()
         banks, scripts = {}, dict[tuple[Clip, str], Script]()
         for clip in clips:
             try:
                 tokens = self._tokens(clip.text)
                 own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
-                banks[clip] = filterbank(clip.whole(features.rate), features)
+                [banks[clip]] = model_input(clip, self.model)
                 scripts |= own
             except LexalignError as error:
                 searched[clip] = error
-        heard = dict(zip(banks, hear(list(banks.values()), self.scorer), strict=True))
+        heard = dict(zip(banks, score_banks(list(banks.values()), self.scorer), strict=True))
         found = decode([heard[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
         attempts: dict[Clip, Attempts] = {clip: {} for clip in heard}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
             assert decoded, "garbage and skips leave a way through any audio"
-            attempts[clip][name] = Passage(heard[clip], script.tokens, decoded, clip.start, name)
+            attempts[clip][name] = Passage(
+                heard[clip], script.tokens, decoded, start_time(clip, self.model.features), name
+            )
         return searched | attempts
 
     def _align_long(self, clip: Clip) -> Alignment | LexalignError:
         """The same steps, a window at a time."""
-        features, start = self.model.features, clip.start
+        features, start = self.model.features, start_time(clip, self.model.features)
         try:
             tokens = self._tokens(clip.text)
-            if clip.stored:
-                bank, start = read_part(clip.stored, self.model, clip.start, clip.end)
-                stretches = hear_bank(bank, self.scorer)
-            else:
-                stretches = ahead(hear_stretches(clip.blocks(features.rate), features, self.scorer))
+            stretches = ahead(score_stretches(model_input(clip, self.model), self.scorer))
             scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
             return self._finish(clip, ahead(Windows(stretches, scripts, self.phones, features).passages(start)))
         except LexalignError as error:
@@ -150,7 +160,7 @@ class Aligner:
 
 
 def _is_short(clip: Clip) -> bool:
-    return not clip.stored and clip.seconds <= _SHORT_SECONDS and len(clip.text) <= _SHORT_TEXT
+    return clip.seconds <= LONGEST_WHOLE and len(clip.text) <= _SHORT_TEXT
 
 
 def _fits(attempts: Attempts) -> accents.Fits:

@@ -1,10 +1,24 @@
-"""What aligning returns: plain values, with times in seconds from the start of the recording."""
+"""What aligning takes and returns: plain values, with times in seconds from the start of the recording."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from phonesets.errors import LexalignError as LexalignError  # what aligning raises
 
 if TYPE_CHECKING:
     from align.review.view.page import Page
+
+
+class Utterance(NamedTuple):
+    """Text, and the part of a recording in which it is spoken."""
+
+    text: str
+    speaker: str  # the same for all of one speaker's utterances in the corpus
+    start: float = 0.0
+    end: float | None = None  # None: to the end of the recording
+    channel: int | None = None  # from 0; None: all channels mixed
+    tier: str = ""  # the name in `NAME - words`; empty where the recording gets plain `words` and `phones`
 
 
 class Phone(NamedTuple):
@@ -56,6 +70,12 @@ class Alignment:
     @property
     def phones(self) -> tuple[Phone, ...]:
         return tuple(phone for word in self.words for phone in word.phones)
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write it in the format that the suffix names: .TextGrid, .json, .csv, .ctm, .srt, .vtt, .lab and so on."""
+        from align.formats.outputs import save_alignment
+
+        save_alignment(self, path, overwrite=overwrite)
 
     def view(self, audio: Any, rate: float | None = None) -> Page:
         """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""

@@ -2,6 +2,9 @@
 
 import os
 import re
+import shutil
+import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,16 +35,39 @@ def read_text(path: Path) -> str:
         raise LexalignError(error.strerror or str(error), path) from None
 
 
+def is_stream(path: Path, status: os.stat_result) -> bool:
+    """A pipe or device, or an open file by its number, such as /dev/stdout."""
+    if stat.S_ISREG(status.st_mode):
+        return str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return not stat.S_ISDIR(status.st_mode)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes `path`'s place if the block succeeds, so that no reader sees half a file."""
-    scratch = path.with_name(f".{os.urandom(6).hex()}.part")
+    """Yield a scratch path that takes `path`'s place if the block succeeds, so that no reader sees half a file.
+
+    A link, pipe or device is written through.
+    """
     try:
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            status = path.stat()
+        except FileNotFoundError:
+            status = None
+        if status and is_stream(path, status):
+            with tempfile.TemporaryDirectory() as folder:
+                yield (scratch := Path(folder, "part"))
+                with scratch.open("rb") as source, path.open("ab") as stream:
+                    shutil.copyfileobj(source, stream)
+            return
+        target = path.resolve() if path.is_symlink() else path
+        scratch = target.with_name(f".{os.urandom(6).hex()}.part")
+        if not status and not target.parent.is_dir():
+            target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(path)
+            if status:
+                scratch.chmod(stat.S_IMODE(status.st_mode))
+            scratch.replace(target)
         except BaseException:
             scratch.unlink(missing_ok=True)
             raise

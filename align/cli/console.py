@@ -22,7 +22,9 @@ def read_input(file: Path) -> str:
 
 def emit(result: str | bytes) -> None:
     """Text is written as UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(result.encode() if isinstance(result, str) else result)
+    left = memoryview(result.encode() if isinstance(result, str) else result)
+    while left:  # an unbuffered stream may take only a part, as when the disk fills
+        left = left[sys.stdout.buffer.write(left) :]
 
 
 def say(*messages: object) -> None:

@@ -36,6 +36,7 @@ def _application(commands: list[str]) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in commands:
         app.add_typer(importlib.import_module(f"align.cli.commands.{name}").app)
@@ -45,7 +46,10 @@ def _application(commands: list[str]) -> typer.Typer:
 def main() -> None:
     called = [name for name in sys.argv[1:2] if name in COMMANDS]  # setting up the others would only cost time
     try:
-        _application(called or COMMANDS)()
+        try:
+            _application(called or COMMANDS)()
+        finally:
+            sys.stdout.flush()  # so that a full disk is an error like any other
     except (LexalignError, OSError) as error:
         print(f"lexalign: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate
 from pathlib import Path
 
-from align.formats.utterances import Utterance
+from align.alignment import Utterance
 from phonesets.errors import LexalignError
 
 _PROBES = 4  # stretches of each speaker that are listened to

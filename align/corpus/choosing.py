@@ -3,11 +3,11 @@
 import re
 from pathlib import Path, PurePosixPath
 
+from align.alignment import Utterance
 from align.corpus.channels import assign_channels
 from align.corpus.pairing import fold
 from align.corpus.recordings import Recording
 from align.corpus.transcripts import SUFFIXES, Rank, Transcript, read_transcript
-from align.formats.utterances import Utterance
 from phonesets.errors import LexalignError
 
 _ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)

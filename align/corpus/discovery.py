@@ -13,7 +13,7 @@ from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing
 from align.corpus.pairing import pair_files
 from align.corpus.recordings import Recording
 from align.corpus.transcripts import SUFFIXES, Rank, Transcript
-from align.jobs import journal
+from phonesets import journal
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 
 
@@ -86,7 +86,7 @@ def _without_outputs(root: Path, files: list[File]) -> list[File]:
         f"{folder}/{name}" if folder else name
         for folder in folders
         if os.path.isdir(f"{root}/{folder}/{journal.FOLDER}")
-        for name in journal.written_files(root / folder)
+        for name in journal.read(root / folder).digests
     }
     return [file for file in files if file.relative not in written] if written else files
 

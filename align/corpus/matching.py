@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.audio.sources import PARAMETER_SUFFIXES
 from align.corpus.files import File, is_audio, lineage
 from align.corpus.pairing import fold
@@ -14,7 +15,7 @@ from align.formats import listings
 from align.formats.kaldi import read_kaldi
 from align.formats.listings import Entry
 from align.formats.manifests import parse_manifest
-from align.formats.utterances import Utterance, arrange
+from align.formats.utterances import arrange
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 

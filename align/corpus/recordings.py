@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from align.formats.utterances import Utterance
+from align.alignment import Utterance
 
 
 class Recording(NamedTuple):

@@ -5,12 +5,13 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.corpus.labels import read_labels
 from align.formats.htk.labels import parse_lab
 from align.formats.listings import from_htk_rows, parse_trn
 from align.formats.subtitles import parse_subtitles
 from align.formats.times import parse_span
-from align.formats.utterances import Utterance, arrange, from_tiers, is_alignment, speaker_tiers
+from align.formats.utterances import arrange, from_tiers, is_alignment, speaker_tiers
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 

@@ -1,4 +1,4 @@
-"""HTK's parameter kinds, such as MFCC_0_D_A, as names and as the codes in file headers."""
+"""HTK's parameter files, and their kinds, such as MFCC_0_D_A, as names and as the codes in their headers."""
 
 import struct
 from os import PathLike
@@ -9,7 +9,7 @@ import numpy as np
 
 from align.features.settings import HTK_UNITS
 from phonesets.errors import LexalignError
-from phonesets.files import replacing
+from phonesets.files import write_bytes
 
 _BASES = "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP".split()
 _BASE_BITS = 0o77
@@ -95,10 +95,13 @@ def read_parameters(path: str | PathLike[str]) -> Parameters:
     return Parameters(vectors.astype(np.float32), step, kind)
 
 
-def write_parameters(path: str | PathLike[str], parameters: Parameters) -> None:
+def format_parameters(parameters: Parameters) -> bytes:
     """Big-endian, uncompressed and without a checksum, which any HTK tool reads."""
     vectors, step, kind = parameters
     code = kind_code(kind) & ~(COMPRESSED | CHECKSUM)
-    with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-        file.write(struct.pack(">IIHH", len(vectors), round(step * HTK_UNITS), 4 * vectors.shape[1], code))
-        file.write(vectors.astype(">f4", order="C").data)
+    header = struct.pack(">IIHH", len(vectors), round(step * HTK_UNITS), 4 * vectors.shape[1], code)
+    return header + vectors.astype(">f4").tobytes()
+
+
+def write_parameters(path: str | PathLike[str], parameters: Parameters) -> None:
+    write_bytes(Path(path), format_parameters(parameters))

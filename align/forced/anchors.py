@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from align.acoustics.emissions import Emissions
 from align.arrays import Floats
 from align.features.settings import Features
 from align.forced import accents
 from align.forced.assembly import Passage
 from align.forced.decoder import Decoded, decode
 from align.forced.graph import FORGIVING, Phones
-from align.forced.hearing import Heard
 from align.forced.locator import Locator
 from align.forced.pronunciations import Script
 
@@ -51,7 +51,7 @@ _ACCENT_CHECKS = 8  # one window in so many is searched in every accent
 
 class Windows:
     def __init__(
-        self, stretches: Iterator[Heard], scripts: Mapping[str, Script], phones: Phones, features: Features
+        self, stretches: Iterator[Emissions], scripts: Mapping[str, Script], phones: Phones, features: Features
     ) -> None:
         self._stretches, self._scripts, self._phones, self._features = stretches, scripts, phones, features
         self._heard, self._ended = next(stretches), False
@@ -134,7 +134,7 @@ class Windows:
             self._ended = stretch is None
             parts += [stretch] if stretch else []
         if len(parts) > 1:
-            self._heard = Heard(*map(np.concatenate, zip(*parts, strict=True)))
+            self._heard = Emissions(*map(np.concatenate, zip(*parts, strict=True)))
         scores = self._heard.scores
         return scores if len(scores) <= frames + _NARROW.frames // 2 else scores[:frames]
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from align.acoustics.emissions import Emissions
 from align.alignment import Alignment, Gap, Phone, Unspoken, Word
 from align.forced.confidence import phone_confidence, recording_confidence
 from align.forced.decoder import Decoded
 from align.forced.graph import Phones
-from align.forced.hearing import Heard
 from lexicon.text.tokens import Kind, Token
 
 
 class Passage(NamedTuple):
     """Some tokens, aligned with the audio that they account for."""
 
-    heard: Heard
+    heard: Emissions
     tokens: Sequence[Token]
     decoded: Decoded
     start: float
@@ -70,7 +70,7 @@ def joined(parts: Iterable[Alignment], duration: float, text: str) -> Alignment:
     for part in parts:
         accents[part.accent] += len(part.words)
         for gap in part.untranscribed:
-            gaps.append(Gap(gaps.pop().start, gap.end) if gaps and gap.start - gaps[-1].end < 1e-3 else gap)
+            gaps.append(Gap(gaps.pop().start, gap.end) if gaps and abs(gap.start - gaps[-1].end) < 1e-3 else gap)
     whole = Alignment(
         tuple(chain.from_iterable(part.words for part in parts)),
         duration,

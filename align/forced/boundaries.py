@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import phonesets
+from align.acoustics.emissions import Emissions
 from align.acoustics.model import Model
 from align.arrays import Floats, Ints
 from align.forced.decoder import Decoded
-from align.forced.hearing import Heard
 from lexicon.keywords.stripping import strip_label
 from phonesets.errors import LexalignError
 from phonesets.pauses import GARBAGE, SILENCE
@@ -83,7 +83,7 @@ class Refiner:
         self._columns = np.array([np.resize(own, max(map(len, columns))) for own in columns])
         self._offsets = _table(model.offsets or USUAL_OFFSETS)
 
-    def __call__(self, heard: Heard, decoded: Decoded) -> Times:
+    def __call__(self, heard: Emissions, decoded: Decoded) -> Times:
         """The time in seconds of each of `decoded.edges`."""
         step, phone = self._features.step, decoded.phone
         times = decoded.edges.astype(np.float64) * step
@@ -119,7 +119,7 @@ class Refiner:
         return np.where(closures, _STOP, classes), closures
 
 
-def learn_offsets(model: Model, examples: Iterable[tuple[Heard, Decoded, Times]]) -> dict[str, float]:
+def learn_offsets(model: Model, examples: Iterable[tuple[Emissions, Decoded, Times]]) -> dict[str, float]:
     """`Model.offsets` that bring the refined edges nearest to true times, which are NaN where they are not known."""
     refine, errors = Refiner(model), defaultdict(list)
     for heard, decoded, truth in examples:

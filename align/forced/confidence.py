@@ -20,27 +20,29 @@ def phone_confidence(mean_scores: NDArray[np.float64], garbage_score: float) -> 
     return 1 / (1 + (mean_scores / garbage_score) ** 2)
 
 
-def recording_confidence(alignment: Alignment) -> float:
+def recording_confidence(*speakers: Alignment) -> float:
     """The mean over speech, in which what the transcript lacks, and what nobody says, count as nothing."""
-    spoken = sum(word.end - word.start for word in alignment.words)
-    sure = sum((word.end - word.start) * word.confidence for word in alignment.words)
-    missed = sum(gap.end - gap.start for gap in alignment.untranscribed) + _TYPICAL_WORD * len(alignment.unspoken)
+    words = [word for own in speakers for word in own.words]
+    spoken = sum(word.end - word.start for word in words)
+    sure = sum((word.end - word.start) * word.confidence for word in words)
+    missed = sum(gap.end - gap.start for own in speakers for gap in own.untranscribed)
+    missed += _TYPICAL_WORD * sum(len(own.unspoken) for own in speakers)
     return round(sure / (spoken + missed), 3) if spoken else 0.0
 
 
-def doubts(alignment: Alignment) -> list[str]:
-    """Why someone should look at an alignment, if they should."""
+def doubts(*speakers: Alignment) -> list[str]:
+    """Why someone should look at a recording, if they should."""
     reasons = []
-    if alignment.confidence < DOUBTFUL_BELOW:
+    if recording_confidence(*speakers) < DOUBTFUL_BELOW:
         reasons.append("the transcript does not fit the audio")
     # Hours of speech gather a few stray breaths and slips, so what counts is much at once, or a share of the whole.
-    times = Counter(word.time for word in alignment.unspoken)
-    many = max(_MANY_UNSPOKEN, _SHARE * len(alignment.words))
+    times = Counter(word.time for own in speakers for word in own.unspoken)
+    many = max(_MANY_UNSPOKEN, _SHARE * sum(len(own.words) for own in speakers))
     if times and (max(times.values()) >= _MANY_UNSPOKEN or times.total() >= many):
         reasons.append(f"{times.total()} words are not spoken, most of all at {times.most_common(1)[0][0]:.1f} s")
-    if gaps := alignment.untranscribed:
+    if gaps := [gap for own in speakers for gap in own.untranscribed]:
         longest, seconds = max(gaps, key=lambda gap: gap.end - gap.start), sum(gap.end - gap.start for gap in gaps)
-        much = max(_MUCH_UNTRANSCRIBED, _SHARE * alignment.duration)
+        much = max(_MUCH_UNTRANSCRIBED, _SHARE * speakers[0].duration)
         if longest.end - longest.start >= _MUCH_UNTRANSCRIBED or seconds >= much:
             reasons.append(f"{seconds:.1f} s of speech is not in the transcript, most of all at {longest.start:.1f} s")
     return reasons

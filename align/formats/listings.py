@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.formats.htk.labels import Row, is_silence, parse_mlf, rows_to_tiers
 from align.formats.nist import numbered_lines, plain_words, refuse_gb
 from align.formats.times import parse_span
-from align.formats.utterances import Utterance, from_tiers
+from align.formats.utterances import from_tiers
 from phonesets.errors import LexalignError
 
 _IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)

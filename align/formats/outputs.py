@@ -1,14 +1,19 @@
 """The output formats, and the files that a recording has in each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
+from align.alignment import Alignment
 from align.formats import captions, columns
 from align.formats.htk import htk_output
 from align.formats.json_format import format_json
 from align.formats.textgrid import format_textgrid
 from align.formats.tiers import AlignedRecording, OutputOptions, as_tiers
 from phonesets.errors import LexalignError, UsageError
+from phonesets.files import write_text
+from phonesets.outputs import check_output
 
 Formatter = Callable[[AlignedRecording, OutputOptions], str]
 
@@ -26,8 +31,18 @@ FORMATS: dict[str, dict[str, Formatter]] = {
     "vtt": {".vtt": lambda recording, _: captions.format_vtt(recording)},
     "durations": {".dur": columns.format_durations},
     "lab": {".lab": htk_output.format_lab},
-    "mlf": {},  # its files are for the whole corpus: see `htk_output.corpus_files`
+    "mlf": {},
 }
+
+
+class CorpusFormat(NamedTuple):
+    """A format whose files are for the whole corpus."""
+
+    part: Formatter  # one recording's share
+    files: Callable[[Mapping[str, str]], dict[str, str]]  # their texts by relative path, from the parts by name
+
+
+CORPUS_FORMATS = {"mlf": CorpusFormat(htk_output.format_lab, htk_output.corpus_files)}
 
 
 def check_formats(formats: Iterable[str], options: OutputOptions | None = None) -> tuple[str, ...]:
@@ -60,3 +75,14 @@ def render_outputs(
         path: formatter(recording, options or OutputOptions()).encode(errors="replace")
         for path, formatter in _files(recording.name, out_folder, formats).items()
     }
+
+
+def save_alignment(alignment: Alignment, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+    """In the format that the suffix names. Samples, where a format counts them, are those of 16 kHz."""
+    path, formatters = Path(path), {suffix: own for files in FORMATS.values() for suffix, own in files.items()}
+    formatter = next((own for suffix, own in formatters.items() if suffix.lower() == path.suffix.lower()), None)
+    if formatter is None:
+        raise UsageError(f"the suffix must name a format: {', '.join(formatters)}", path)
+    check_output(path, lambda _: path.suffix.lower() != ".lab", overwrite=overwrite)  # that may be a transcript
+    recording = AlignedRecording(PurePosixPath(path.stem), alignment.duration, 16000, {"": alignment})
+    write_text(path, formatter(recording, OutputOptions()))

@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.formats.times import parse_span
-from align.formats.utterances import LOOSE_GAP, LOOSE_MARGIN, Utterance, arrange
+from align.formats.utterances import LOOSE_GAP, LOOSE_MARGIN, arrange
 from phonesets.errors import LexalignError
 
 _TIMING = re.compile(r"\s*([\d:.,]+)\s*-{1,2}>\s*([\d:.,]+)(\s|$)")

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.formats.htk.labels import is_silence
 from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name
 
@@ -17,17 +17,6 @@ _NOTES = re.compile(
 _NO_NAME = re.compile(
     r"(utt(erances?)?|sentences?|phrases?|text|transcript(ion)?s?|ortho\w*|default|speech|silences|ipus?|)$", re.I
 )
-
-
-class Utterance(NamedTuple):
-    """Text, and the part of a recording in which it is spoken."""
-
-    text: str
-    speaker: str  # the same for all of one speaker's utterances in the corpus
-    start: float = 0.0
-    end: float | None = None  # None: to the end of the recording
-    channel: int | None = None  # from 0; None: all channels mixed
-    tier: str = ""  # the name in `NAME - words`; empty where the recording gets plain `words` and `phones`
 
 
 def arrange(utterances: Iterable[Utterance], *, gap: float = -1e-3, margin: float = 0.0) -> tuple[Utterance, ...]:

@@ -1,86 +1,135 @@
-"""Aligning a whole corpus into a folder."""
+"""Aligning many recordings on workers, which pass each alignment straight on to whatever a command does with it."""
 
-from collections.abc import Callable, Iterable
-from os import PathLike
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from align.acoustics import BUILT_IN
-from align.corpus.discovery import find_recordings
-from align.formats.outputs import OutputOptions, check_formats
-from align.jobs.collecting import REPORT, refuse_to_replace, write_guesses, write_master_labels
-from align.jobs.ledger import Ledger
-from align.jobs.planning import plan_run
-from align.jobs.report import Outcome, Report, write_report
+from align.alignment import Alignment, Utterance
+from align.corpus.recordings import Recording
+from align.formats.tiers import AlignedRecording
+from align.jobs.loop import Progress, attempt, over_corpus
+from align.jobs.probes import Probes, choose_probes, probes_of
 from align.jobs.settings import Settings
-from align.jobs.tasks import Task, choose_probes
-from align.jobs.workers import workers
+from phonesets.errors import LexalignError, as_usage_error
 
-AnyPath = str | PathLike[str]
+if TYPE_CHECKING:  # only workers pay for importing JAX
+    from align.aligner import Aligner
+    from align.audio.clip import Clip
 
 
-def align_corpus(
-    corpus: AnyPath,
-    out: AnyPath,
+class Aligned(NamedTuple):
+    """One recording, on the worker that aligned it."""
+
+    recording: Recording
+    result: AlignedRecording
+    omissions: list[str]  # why any of its utterances are left out
+    aligner: Aligner
+
+
+type Finish[Result] = Callable[[Aligned], Result]
+type Watch = Callable[[Clip, Path], Clip]
+
+
+class _Task(NamedTuple):
+    recording: Recording
+    probes: dict[str, Probes]
+    finish: Finish[Any]
+
+
+class _Run(NamedTuple):
+    settings: Settings
+    digest: str  # of the settings' files, so that a worker never reuses an aligner that is out of date
+    many_voices: bool
+    watch: Watch | None
+
+
+def align_recordings[Result](
+    recordings: Sequence[tuple[Recording, Finish[Result]]],
+    settings: Settings,
     *,
-    formats: Iterable[str] = ("textgrid",),
-    model: AnyPath | None = None,
-    lexicons: Iterable[AnyPath] = (),
-    accent: str = "auto",
-    phones: str | None = None,
-    keywords: Iterable[str] = (),
-    phonetic: bool = False,
-    states: bool = False,
-    output: OutputOptions | None = None,
-    overwrite: bool = False,
-    inspect: bool = False,
+    probes: Mapping[str, Probes] | None = None,
+    watch: Watch | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Report:
-    """Align whatever in `corpus` is not up to date in `out`, and write `out/report.tsv`. See `Aligner` for options."""
-    out, output = Path(out).absolute(), output or OutputOptions()
-    formats = check_formats(formats, output)
-    recordings = find_recordings(Path(corpus).absolute(), exclude=out)
-    probes = choose_probes(recording for recording in recordings if not recording.problem)
-    settings = Settings(
-        model=Path(model or BUILT_IN).absolute(),
-        lexicons=tuple(Path(path).absolute() for path in lexicons),
-        accent=accent,
-        phones=phones,
-        keywords=tuple(keywords),
-        phonetic=phonetic,
-        states=states,
-        formats=formats,
-        output=output,
-        many_voices=len(probes) == 1,  # one folder says nothing about who speaks in it
-        inspect=inspect,
-    )
-    refuse_to_replace([*settings.lexicons, *(own.transcript for own in recordings if own.transcript)], out, formats)
-    digest = settings.digest()
+    progress: Progress | None = None,
+) -> Iterator[tuple[Recording, Result | LexalignError]]:
+    """Each recording with what its `Finish` made of it, as they come.
 
-    with Ledger(out, recordings, overwrite=overwrite) as ledger:
-        schedule = plan_run(recordings, probes, settings, digest, ledger)
-        outcomes, kept = schedule.refused + schedule.reused, schedule.kept
-        with workers(1 if schedule.is_small else len(schedule.tasks), jobs, scheduler) as pool:
-            progress(len(outcomes), len(recordings))
-            for finished in pool.unordered(_run_task, schedule.tasks):
-                for outcome in finished:
-                    if outcome.receipt:
-                        ledger.record(outcome.receipt, outcome.stored())
-                        kept += outcome.receipt.kept
-                outcomes += finished
-                progress(len(outcomes), len(recordings))
-        guesses, spared = write_guesses(outcomes, ledger, settings.lexicons)
-        kept += spared + (write_master_labels(outcomes, ledger) if "mlf" in formats else [])
-
-    rows = sorted((outcome.row for outcome in outcomes), key=lambda row: (row.file, row.status, row.reason))
-    write_report(rows, out / REPORT)
-    notes = sorted({note for outcome in outcomes for note in outcome.notes})
-    facts = {outcome.row.file: outcome.facts for outcome in outcomes if outcome.facts}
-    return Report(rows, len(schedule.reused), sorted(kept), guesses, notes, facts)
+    `probes` are those of the whole corpus, where the recordings are only a part. `watch` may wrap each clip, to see
+    its audio as it is read.
+    """
+    yield from ((own, LexalignError(own.problem, own.file)) for own, _ in recordings if own.problem)
+    probes = probes or choose_probes(own for own, _ in recordings if not own.problem)
+    tasks = [_Task(own, probes_of(own, probes), finish) for own, finish in recordings if not own.problem]
+    run = _Run(settings, settings.digest(), len(probes) == 1, watch)  # one folder says nothing about who speaks in it
+    where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+    for task, result in over_corpus(partial(_align, run), tasks, attrgetter("recording"), **where):
+        yield task.recording, result
 
 
-def _run_task(task: Task) -> list[Outcome]:
-    from align.jobs.work import run_task
+@lru_cache(maxsize=1)
+def _aligner(settings: Settings, _digest: str) -> Aligner:
+    from align.aligner import Aligner
 
-    return run_task(task)
+    with as_usage_error():
+        return Aligner(**settings._asdict())
+
+
+def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
+    from align.audio.clip import Clip
+    from align.features.front_end import source_info
+
+    aligner = _aligner(run.settings, run.digest)
+    info = cache(partial(source_info, features=aligner.model.features))
+
+    @cache
+    def clip(audio: Path, utterance: Utterance) -> Clip:
+        plain = Clip.of(audio, utterance, info(audio).duration)
+        return run.watch(plain, audio) if run.watch else plain
+
+    def readable(utterances: Sequence[tuple[Path, Utterance]]) -> Iterator[Clip]:
+        for audio, utterance in utterances:
+            with suppress(LexalignError):  # reported with its own recording
+                yield clip(audio, utterance)
+
+    by_speaker, probes = defaultdict(list), dict[str, Probes]()
+    for task in tasks:
+        probes |= task.probes
+        for utterance in task.recording.utterances:
+            by_speaker[utterance.speaker].append((task.recording.audio, utterance))
+    results: dict[Clip, Alignment | LexalignError] = {}
+    for speaker, utterances in by_speaker.items():
+        clips = list(readable(utterances))
+        results |= aligner.align_clips(clips, readable(probes[speaker].utterances), many_voices=run.many_voices)
+
+    def finished(task: _Task) -> Any:
+        recording, source = task.recording, info(task.recording.audio)
+        own = [results[clip(recording.audio, utterance)] for utterance in recording.utterances]
+        tiers, omissions = _tiers(recording, own, source.duration)
+        channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
+        result = AlignedRecording(recording.name, source.duration, source.rate, tiers, channels)
+        return task.finish(Aligned(recording, result, omissions, aligner))
+
+    return [attempt(finished, task) for task in tasks]
+
+
+def _tiers(
+    recording: Recording, results: Sequence[Alignment | LexalignError], duration: float
+) -> tuple[dict[str, Alignment], list[str]]:
+    """Each tier's utterances as one, and why any are left out. The recording fails only if they all do."""
+    from align.forced.assembly import concatenated
+
+    by_tier: dict[str, list[Alignment]] = {utterance.tier: [] for utterance in recording.utterances}
+    omissions = []
+    for utterance, result in zip(recording.utterances, results, strict=True):
+        if isinstance(result, Alignment):
+            by_tier[utterance.tier].append(result)
+        elif all(isinstance(other, LexalignError) for other in results):
+            raise result
+        else:
+            omissions.append(f"the utterance at {utterance.start:.1f} s is left out: {result.message}")
+    return {tier: concatenated(parts, duration) for tier, parts in by_tier.items()}, omissions

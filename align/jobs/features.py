@@ -1,26 +1,27 @@
 """Writing a corpus's features as parameter files, as HCopy does."""
 
-from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 
 from align.arrays import Floats
 from align.audio.samples import read_audio
 from align.corpus.discovery import find_recordings
+from align.corpus.recordings import Recording
 from align.features import htk_features
 from align.features.cepstra import cepstra
 from align.features.filterbank import filterbank
-from align.features.parameters import Parameters, write_parameters
+from align.features.parameters import Parameters, format_parameters
 from align.features.settings import Features, frames_of
 from align.formats.htk.config import format_config
-from align.jobs.workers import workers
+from align.jobs.ledger import Ledger, Plan, Receipt
+from align.jobs.loop import Progress, each, over_corpus
 from lexicon.formats.htk import quote
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import write_text
 
 _SUFFIXES = {"FBANK": ".fbk"}
-_FILES_TO_A_TASK = 200
+_LIST = "features.scp"
 
 AnyPath = str | PathLike[str]
 
@@ -43,8 +44,10 @@ def write_features(
     out: AnyPath,
     features: Features,
     *,
+    overwrite: bool = False,
     jobs: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
 ) -> tuple[list[Path], list[LexalignError]]:
     """Write a parameter file for each recording, their list `features.scp`, and their `features.config`.
 
@@ -55,29 +58,32 @@ def write_features(
         raise UsageError(f"{features.base} features cannot be computed, only {' and '.join(htk_features.COMPUTED)}")
     settings, text = out / "features.config", format_config(features)
     recordings = [own for own in find_recordings(corpus) if own.audio != own.transcript and own.audio.is_file()]
-    pairs = [(own.audio.absolute(), out / f"{own.name}{suffix}") for own in recordings]
-    ours = settings.is_file() and settings.read_bytes() == text.encode()
-    if not ours and (taken := next((path for path in (settings, *dict(pairs).values()) if path.exists()), None)):
-        raise UsageError("features with other settings are here already; choose another folder", taken)
-    write_text(settings, text)
-    tasks = [pairs[at : at + _FILES_TO_A_TASK] for at in range(0, len(pairs), _FILES_TO_A_TASK)]
-    results: list[Path | LexalignError] = []
-    with workers(len(tasks), jobs) as pool:
-        for finished in pool.map(partial(_write_some, features), tasks):
-            results += finished
-            progress(len(results), len(pairs))
-    written = [own for own in results if isinstance(own, Path)]
-    listing = "".join(f"{quote(path.as_posix())}\n" for path in written)
-    write_text(out / "features.scp", listing.encode(errors="replace").decode())
-    return written, [own for own in results if isinstance(own, LexalignError)]
+    with Ledger(out, recordings, overwrite=overwrite) as ledger:
+        # Files without a record are ours if they lie beside these very settings, as those of lexalign 0.2.0 do.
+        same = settings.is_file() and settings.read_bytes() == text.encode()
+        unrecorded = same and not ledger.records.digests
+        if settings.is_file() and not (same or overwrite):
+            raise UsageError("features with other settings are here already; choose another folder", settings)
+        ledger.overwrite |= unrecorded
+        for path in (settings, out / _LIST):
+            ledger.check(path)
+        ledger.write(settings, text)
+        tasks = [(own, ledger.plan(own, text, [out / f"{own.name}{suffix}"])) for own in recordings]
+        work, failures = each(partial(_write, features, suffix)), []
+        for _, result in over_corpus(work, tasks, itemgetter(0), jobs=jobs, scheduler=scheduler, progress=progress):
+            if isinstance(result, LexalignError):
+                failures.append(result)
+            elif result.kept:
+                failures.append(LexalignError(ledger.objection(result.kept[0]), result.kept[0]))
+            else:
+                ledger.records.digests.update((name, {own}) for name, own in result.digests.items())
+        written = sorted(out / name for name in ledger.records.digests if name.endswith(suffix))
+        written = [path for path in written if path.exists()]
+        ledger.write(out / _LIST, "".join(f"{quote(path.as_posix())}\n" for path in written))
+    return written, sorted(failures, key=str)
 
 
-def _write_some(features: Features, pairs: list[tuple[Path, Path]]) -> list[Path | LexalignError]:
-    results: list[Path | LexalignError] = []
-    for audio, target in pairs:
-        try:
-            write_parameters(target, parameters_of(read_audio(audio, features.rate), features))
-            results.append(target)
-        except LexalignError as error:
-            results.append(LexalignError(error.message, error.path or audio))
-    return results
+def _write(features: Features, suffix: str, task: tuple[Recording, Plan]) -> Receipt:
+    recording, plan = task
+    parameters = parameters_of(read_audio(recording.audio, features.rate), features)
+    return plan.write({plan.out / f"{recording.name}{suffix}": format_parameters(parameters)})

@@ -5,10 +5,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from align.formats.tables import write_table
-from align.jobs.ledger import Receipt
+from align.forced.confidence import doubts, recording_confidence
+from align.formats.tables import format_table
+from align.jobs.alignment import Aligned
 
+REPORT = "report.tsv"
 OK, DOUBTFUL, FAILED = "ok", "doubtful", "failed"
+
+_OMISSIONS = 3  # named in one row
+_LISTED = 200  # places of each kind in one cell; the JSON output has them all
 
 
 class Row(NamedTuple):
@@ -26,30 +31,14 @@ class Row(NamedTuple):
     untranscribed: str = ""  # START-END for each stretch of speech that the transcript lacks
 
 
-class Outcome(NamedTuple):
-    row: Row
-    guesses: Sequence[str] = ()  # lines of a dictionary
-    notes: Sequence[str] = ()
-    entry: Sequence[str] = ()  # its name and its labels in aligned.mlf, if that is wanted
-    facts: dict[str, Any] | None = None  # for `lexalign check`
-    receipt: Receipt | None = None  # None if nothing was written
-
-    def stored(self) -> Sequence[Any]:
-        """What the ledger keeps, for a rerun that finds the recording up to date."""
-        return self.row, self.guesses, self.notes, self.entry, self.facts
-
-    @classmethod
-    def restored(cls, stored: Sequence[Any]) -> Outcome:
-        return cls(Row(*stored[0]), *stored[1:])
-
-
 class Report(NamedTuple):
-    rows: list[Row]
+    rows: list[Row]  # of this run's recordings
     reused: int  # recordings whose outputs were up to date
     kept: list[Path]  # outputs left alone, because someone else wrote or edited them
     guesses: Path | None  # the dictionary of guessed pronunciations, if there were any
     notes: list[str]
-    facts: dict[str, dict[str, Any]]  # by file, if they were asked for
+    facts: dict[str, Any]  # by file: what an `Addition` found
+    earlier: list[Row]  # of other recordings, which earlier runs aligned into the same folder
 
     def with_status(self, status: str) -> list[Row]:
         return [row for row in self.rows if row.status == status]
@@ -61,5 +50,38 @@ class Report(NamedTuple):
         return dict(pair for pair, _ in reversed(counts.most_common()))
 
 
-def write_report(rows: Iterable[Row], path: Path) -> None:
-    write_table(path, Row._fields, [["" if cell is None else cell for cell in row] for row in rows])
+def report_row(aligned: Aligned) -> Row:
+    recording, tiers = aligned.recording, list(aligned.result.tiers.values())
+    reasons = [*doubts(*tiers), *aligned.omissions[:_OMISSIONS]]
+    unspoken = sorted((word for tier in tiers for word in tier.unspoken), key=lambda word: word.time)
+    gaps = sorted(gap for tier in tiers for gap in tier.untranscribed)
+    return Row(
+        file=recording.file,
+        status=DOUBTFUL if reasons else OK,
+        reason="; ".join(reasons),
+        confidence=recording_confidence(*tiers),
+        seconds=round(aligned.result.duration, 3),
+        speaker=" ".join(dict.fromkeys(utterance.speaker for utterance in recording.utterances)),
+        accent="/".join(dict.fromkeys(tier.accent for tier in tiers if tier.accent)),
+        unknown=" ".join(dict.fromkeys(word for tier in tiers for word in tier.unknown)),
+        unspoken=_listed([f"{word.label}@{word.time:.2f}" for word in unspoken]),
+        untranscribed=_listed([f"{gap.start:.2f}-{gap.end:.2f}" for gap in gaps]),
+    )
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (row.file, row.status, row.reason))
+
+
+def format_report(rows: Iterable[Row]) -> str:
+    return format_table(Row._fields, [["" if cell is None else cell for cell in row] for row in in_order(rows)])
+
+
+def is_report(path: Path) -> bool:
+    """By its heading, since folders from lexalign 0.2.0 have no record of it."""
+    with path.open("rb") as file:
+        return file.read(100).startswith("\t".join(Row._fields[:5]).encode())
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " ".join([*items[:_LISTED], "..."] if len(items) > _LISTED else items)

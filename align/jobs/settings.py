@@ -1,32 +1,45 @@
-"""All that decides a run's results, as plain values that can be sent to a worker."""
+"""The options of an `Aligner`, as plain values that can be sent to a worker."""
 
 import hashlib
+from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from align import __version__
-from align.formats.tiers import OutputOptions
+from align.acoustics import BUILT_IN
 from phonesets.errors import UsageError
 
 
 class Settings(NamedTuple):
-    model: Path
-    lexicons: tuple[Path, ...]
-    accent: str
-    phones: str | None
-    keywords: tuple[str, ...]
-    phonetic: bool
-    states: bool
-    formats: tuple[str, ...]
-    output: OutputOptions
-    many_voices: bool
-    inspect: bool = False  # also gather the facts that `lexalign check` reports
+    model: Path = BUILT_IN
+    lexicons: tuple[Path, ...] = ()
+    accent: str = "auto"
+    phones: str | None = None
+    keywords: tuple[str, ...] = ()
+    phonetic: bool = False
+    states: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        model: str | PathLike[str] | None = None,
+        lexicons: Iterable[str | PathLike[str]] = (),
+        keywords: Iterable[str] = (),
+        **others: Any,
+    ) -> Settings:
+        paths = tuple(Path(path).absolute() for path in lexicons)
+        return cls(Path(model or BUILT_IN).absolute(), paths, keywords=tuple(keywords), **others)
+
+    @property
+    def files(self) -> list[Path]:
+        table = [Path(self.phones)] if self.phones and Path(self.phones).is_file() else []
+        return [self.model, *self.lexicons, *table]
 
     def digest(self) -> str:
         """Files count by their contents and not by their names."""
-        table = [Path(self.phones)] if self.phones and Path(self.phones).is_file() else []
         result = hashlib.sha256(repr((__version__, self[2:])).encode())
-        for path in (self.model, *self.lexicons, *table):
+        for path in self.files:
             try:
                 for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
                     result.update(hashlib.sha256(file.read_bytes()).digest())

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -63,15 +63,6 @@ def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -
         raise LexalignError("a worker process died, perhaps for lack of memory; a rerun does the rest") from None
     finally:
         pool.shutdown(kill_workers=True)
-
-
-def ahead[Result](items: Iterator[Result]) -> Iterator[Result]:
-    """Make each item on another thread while the one before is used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def _start_worker(parent: int) -> None:

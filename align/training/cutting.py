@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from align.acoustics.emissions import model_input, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
+from align.audio.clip import Clip
 from align.audio.sources import holds_parameters
+from align.features.front_end import in_stretches
 from align.forced.anchors import Windows
 from align.forced.decoder import Decoded
 from align.forced.graph import Phones
-from align.forced.hearing import Clip, hear_bank, hear_stretches
 from align.training.preparing import Example
 from align.training.store import Piece, Store
 
@@ -32,12 +34,11 @@ def cut(task: Task) -> list[Piece]:
     phones, scorer, pieces, token, frame = Phones.of(model), Scorer(model), [], 0, 0
     offsets = list(accumulate(map(len, store.lines(piece)), initial=piece.offset))
     if model.features == store.features:
-        heard = hear_bank(store.bank(piece), scorer)
+        heard = score_stretches(in_stretches(store.bank(piece)), scorer)
     elif holds_parameters(example.audio):
         return []
     else:
-        blocks = Clip.of(example.audio, example.utterance).blocks(model.features.rate)
-        heard = hear_stretches(blocks, model.features, scorer)
+        heard = score_stretches(model_input(Clip.of(example.audio, example.utterance), model), scorer)
     scale = model.features.step / store.features.step
     for passage in Windows(heard, {"": store.script(piece)}, phones, model.features).passages(0.0):
         for start, stop, words in _faithful_runs(passage.decoded, phones):

@@ -7,19 +7,19 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from align.acoustics.emissions import model_input
 from align.acoustics.model import Model
-from align.acoustics.scoring import Scores
+from align.alignment import Utterance
 from align.arrays import Floats
+from align.audio.clip import Clip
 from align.corpus.recordings import Recording
 from align.features.filterbank import filterbank
-from align.features.front_end import read_part, source_info
+from align.features.front_end import source_info, start_time
 from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
-from align.forced.hearing import Clip, hear_stretches
 from align.forced.pronunciations import Script, Variant, Vocabulary
 from align.formats.tiers import Interval
-from align.formats.utterances import Utterance
-from align.jobs.tasks import weight
+from align.jobs.loop import weight
 from align.training.labels.framing import on_frames
 from align.training.store import Piece, Store, likeliest_variants, script_lines, segment_lines
 from phonesets.errors import LexalignError, UsageError, as_usage_error
@@ -165,23 +165,13 @@ def _banks(example: Example, task: Task) -> tuple[float, Iterable[Floats]]:
     """When they start; and normalised as the aligner would, whole if it is short and otherwise a stretch at a time."""
     features = task.model.features
     clip = Clip.of(example.audio, example.utterance, source_info(example.audio, features).duration)
-    if clip.stored:
-        bank, start = read_part(clip.stored, task.model, clip.start, clip.end)
-        return start, [bank]
-    if clip.end - clip.start > LONGEST:
-        return clip.start, _stretches(clip.blocks(features.rate), features)
+    if clip.stored or clip.seconds > LONGEST:
+        return start_time(clip, features), model_input(clip, task.model)
     samples = clip.whole(features.rate)
     if not np.ptp(samples):
         raise LexalignError("the audio is silent")
     longer = _padded(samples, features.rate, task.reading.pad)
     return clip.start - (len(longer) - len(samples)) // 2 / features.rate, [filterbank(longer, features)]
-
-
-def _stretches(blocks: Iterable[Floats], features: Features) -> Iterator[Floats]:
-    def unscored(banks: Sequence[Floats]) -> list[Scores]:
-        return [Scores(bank[:, :0], bank[:, 0]) for bank in banks]
-
-    return (heard.bank for heard in hear_stretches(blocks, features, unscored))  # type: ignore[arg-type]
 
 
 def _written(banks: Iterable[Floats], file: BinaryIO, channels: int) -> tuple[int, int]:

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model, save_model
+from align.audio.clip import Clip
 from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, read_lexicons
 from align.forced.graph import FAITHFUL, FORGIVING
-from align.forced.hearing import Clip
-from align.jobs.tasks import weight
+from align.jobs.loop import weight
 from align.jobs.workers import Workers, workers
 from align.training import preparing, schedule
 from align.training.inventory import stand_in

@@ -12,12 +12,12 @@ import numpy as np
 from align import __version__
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model, refuse_to_replace_other_files
+from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
 from align.features.settings import Features
 from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
 from align.formats.tiers import Tiers
-from align.formats.utterances import Utterance
 from align.training import inventory, schedule
 from align.training.labels.finding import Labels, labels_of, tier_of
 from align.training.labels.translating import Translator

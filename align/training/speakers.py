@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
+from align.audio.clip import in_batches
 from align.corpus.recordings import Recording
 from align.forced import accents
 from align.forced.decoder import decode
 from align.forced.graph import Costs, Phones
-from align.forced.hearing import in_batches
-from align.jobs.tasks import choose_probes
+from align.jobs.probes import choose_probes
 from align.training.grouping import in_groups
 from align.training.preparing import Example
 from align.training.store import Piece, Store

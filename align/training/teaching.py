@@ -9,6 +9,7 @@ import numpy as np
 import optax
 from jax import Array
 
+from align.acoustics.emissions import Emissions
 from align.acoustics.model import Model
 from align.acoustics.network import CONTEXT, Network, logits
 from align.acoustics.scoring import Scorer
@@ -16,7 +17,6 @@ from align.arrays import Floats, Ints
 from align.forced.boundaries import Times, learn_offsets
 from align.forced.decoder import Decoded, decode
 from align.forced.graph import FAITHFUL, Phones
-from align.forced.hearing import Heard
 from align.forced.pronunciations import Script, Variant
 from align.training.store import ANY_TOKEN, Piece, Store
 from phonesets.pauses import SILENCE
@@ -67,7 +67,7 @@ def with_offsets(model: Model, store: Store, pieces: Sequence[Piece]) -> Model:
     return replace(model, offsets=learn_offsets(model, _realigned(model, store, pieces)))
 
 
-def _realigned(model: Model, store: Store, pieces: Sequence[Piece]) -> Iterator[tuple[Heard, Decoded, Times]]:
+def _realigned(model: Model, store: Store, pieces: Sequence[Piece]) -> Iterator[tuple[Emissions, Decoded, Times]]:
     """Each piece as the aligner would find it, and the labelled time of each edge, or NaN."""
     scorer, phones = Scorer(model), Phones.of(model)
     for piece in pieces:
@@ -75,7 +75,7 @@ def _realigned(model: Model, store: Store, pieces: Sequence[Piece]) -> Iterator[
         spoken = np.flatnonzero(sequence != phones.silence)
         words = [(Variant((int(sequence[at]),), 0.0, ()),) for at in spoken]  # each phone is a word of one variant
         script = Script([ANY_TOKEN] * len(words), [((word,),) for word in words])
-        heard = Heard(bank, *scorer([bank])[0])
+        heard = Emissions(bank, *scorer([bank])[0])
         if not len(spoken) or not (decoded := decode([heard.scores], [script], phones, FAITHFUL)[0]):
             continue
         times = np.append(np.nan, (np.cumsum(lengths) + misses) * model.features.step)

@@ -13,7 +13,7 @@ import textgrid
 
 from align import align_corpus
 from align.corpus.discovery import find_recordings
-from align.jobs.tasks import divide
+from align.jobs.loop import divide, weight
 
 
 @pytest.fixture
@@ -135,7 +135,8 @@ def test_one_speakers_files_are_shared_among_workers(tmp_path):
     for number in range(200):
         soundfile.write(tmp_path / f"{number}.wav", np.zeros(3 * 16000), 16000)
         (tmp_path / f"{number}.lab").write_text("hello")
-    sizes = [len(group) for group in divide(find_recordings(tmp_path))]
+    found = find_recordings(tmp_path)
+    sizes = [len(group) for group in divide(found, list(map(weight, found)))]
     assert len(sizes) > 1
     assert (sum(sizes), max(sizes) - min(sizes) <= 1) == (200, True)
 

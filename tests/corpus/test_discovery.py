@@ -1,8 +1,8 @@
 import pytest
 
+from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.formats.textgrid import format_textgrid
-from align.formats.utterances import Utterance
 from align.jobs.ledger import Ledger
 from phonesets.errors import UsageError
 

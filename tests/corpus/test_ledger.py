@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from align.corpus.discovery import find_recordings
-from align.jobs.journal import FOLDER
 from align.jobs.ledger import Ledger
 from phonesets.errors import LexalignError, UsageError
+from phonesets.journal import FOLDER
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.corpus.transcripts import read_transcript
 from align.formats.subtitles import parse_cues
 from align.formats.textgrid import format_textgrid
-from align.formats.utterances import Utterance
 from phonesets.errors import UsageError
 
 EAF = """<?xml version="1.0" encoding="UTF-8"?>

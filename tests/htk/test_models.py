@@ -13,8 +13,8 @@ from align.acoustics.model_file import load_model, save_model
 from align.aligner import Aligner
 from align.corpus.labels import find_labels
 from align.formats.htk.folders import export_htk, import_htk
-from align.jobs.alignment import align_corpus
 from align.jobs.features import write_features
+from align.jobs.folder import align_corpus
 from phonesets.errors import LexalignError, UsageError
 
 CONFIG = "SOURCERATE = 1250\nTARGETRATE = 100000\nNUMCEPS = 1\n"

@@ -11,7 +11,7 @@ from align.corpus.labels import read_labels, read_mlf
 from align.formats.htk.htk_output import corpus_files, format_lab
 from align.formats.htk.labels import parse_mlf
 from align.formats.tiers import AlignedRecording, OutputOptions
-from align.jobs.alignment import align_corpus
+from align.jobs.folder import align_corpus
 from phonesets.errors import UsageError
 
 

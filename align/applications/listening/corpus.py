@@ -5,21 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from align.alignment import Utterance
 from align.applications.listening.listener import Listener, Span
+from align.audio.clip import Clip
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
-from align.forced.hearing import Clip
-from align.formats.utterances import Utterance
-from align.jobs.tasks import divide, weight
-from align.jobs.workers import workers
+from align.jobs.loop import Progress, over_corpus
 from phonesets.errors import LexalignError
 
-Progress = Callable[[int, int], None]
 _Heard = tuple[list[Span], float] | LexalignError  # what was found in a file and its duration, or why nothing was
 
-_WORTH_PROCESSES = 40_000_000  # bytes of WAV: starting workers takes longer than listening to less
 _WHOLE = Utterance("", "")
 
 
@@ -55,22 +52,15 @@ def listen_to_corpus[Item](
     progress: Progress | None,
 ) -> Findings[Item]:
     recordings = [own._replace(utterances=(_WHOLE,)) for own in find_recordings(corpus) if not _is_lone_text(own)]
-    groups = divide(recordings)
-    results: dict[PurePosixPath, tuple[list[Item], float] | LexalignError] = {}
-    with workers(len(groups) if sum(map(weight, recordings)) >= _WORTH_PROCESSES else 1, jobs) as pool:
-        tasks = [[recording.audio for recording in group] for group in groups]
-        for group, heard in zip(groups, pool.map(partial(_listen, listener), tasks), strict=True):
-            for recording, own in zip(group, heard, strict=True):
-                results[recording.name] = own if isinstance(own, LexalignError) else (interpret(own[0]), own[1])
-            if progress:
-                progress(len(results), len(recordings))
+    heard = over_corpus(partial(_listen, listener), recordings, jobs=jobs, progress=progress)
+    results = {own.name: result for own, result in heard}
     findings: Findings[Item] = Findings({}, {}, {})
     for recording in recordings:
         name, result = str(recording.name), results[recording.name]
         if isinstance(result, LexalignError):
-            findings.failures[name] = LexalignError(result.message, result.path or recording.audio)
+            findings.failures[name] = result
         else:
-            findings.found[name], findings.durations[name] = result
+            findings.found[name], findings.durations[name] = interpret(result[0]), result[1]
     return findings
 
 
@@ -80,7 +70,8 @@ def _is_lone_text(recording: Recording) -> bool:
     return text is not None and text.with_suffix(".wav") == recording.audio and not recording.audio.exists()
 
 
-def _listen(listener: Listener, files: Sequence[Path]) -> list[_Heard]:
+def _listen(listener: Listener, recordings: Sequence[Recording]) -> list[_Heard]:
+    files = [own.audio for own in recordings]
     clips: dict[Clip, Path] = {}
     results: dict[Path, _Heard] = {}
     for file in files:

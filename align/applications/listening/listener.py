@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.applications.listening.loops import Loop
 from align.arrays import Floats, Ints
+from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio
-from align.features.filterbank import filterbank
-from align.forced.hearing import Clip, batch_seconds, hear, hear_stretches, in_batches
-from align.jobs.workers import ahead
+from align.features.front_end import LONGEST_WHOLE, open_clip
 from align.search.viterbi import Route, best_paths
 from phonesets.errors import LexalignError
 
@@ -43,7 +43,7 @@ class Listener:
 
     def listen(self, audio: Audio, rate: float | None = None) -> list[Span]:
         """To a file, or to an array of samples at `rate`."""
-        clip = Clip.given(audio, rate, self.model.features)
+        clip = open_clip(audio, rate, self.model.features)
         if isinstance(result := self.listen_to_clips([clip])[clip], LexalignError):
             raise result
         return result
@@ -51,20 +51,19 @@ class Listener:
     def listen_to_clips(self, clips: Sequence[Clip]) -> dict[Clip, list[Span] | LexalignError]:
         """Each fails alone. Short ones are scored and searched side by side."""
         scorer = self._scorer = self._scorer or Scorer(self.model)
-        features = self.model.features
         results: dict[Clip, list[Span] | LexalignError] = {}
         for batch in in_batches(clips, batch_seconds()):
             short: dict[Clip, Floats] = {}
             for clip in batch:
                 try:
-                    if clip.end <= _WINDOW * features.step:
-                        short[clip] = filterbank(clip.whole(features.rate), features)
+                    if clip.seconds <= LONGEST_WHOLE:
+                        [short[clip]] = model_input(clip, self.model)
                     else:
-                        stretches = ahead(hear_stretches(clip.blocks(features.rate), features, scorer))
+                        stretches = ahead(score_stretches(model_input(clip, self.model), scorer))
                         results[clip] = list(self.follow((heard.scores for heard in stretches), clip.end))
                 except LexalignError as error:
                     results[clip] = error
-            scores = [heard.scores for heard in hear(list(short.values()), scorer)]
+            scores = [heard.scores for heard in score_banks(list(short.values()), scorer)]
             routes = best_paths(scores, [self.loop.graph] * len(scores))
             for clip, own, route in zip(short, scores, routes, strict=True):
                 results[clip] = list(self._spans(route, own, 0, clip.end)) if route else _no_way()

@@ -10,7 +10,7 @@ import numpy as np
 
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
-from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
+from align.applications.listening.corpus import Findings, listen_to_corpus
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.listening.words import PAUSES, Pronunciations
@@ -19,6 +19,7 @@ from align.audio.samples import Audio
 from align.forced.confidence import phone_confidence
 from align.forced.dictionaries import LexiconSource
 from align.forced.graph import Phones
+from align.jobs.loop import Progress
 from align.search.graph import Chain
 from phonesets.errors import UsageError
 

@@ -7,12 +7,13 @@ from os import PathLike
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
-from align.applications.listening.corpus import Findings, Progress, listen_to_corpus
+from align.applications.listening.corpus import Findings, listen_to_corpus
 from align.applications.listening.listener import Listener, Span
 from align.applications.listening.loops import make_loop
 from align.applications.segmenting import BUILT_IN, FEMALE, MALE, SPEECH
 from align.audio.samples import Audio
 from align.formats.tiers import Interval
+from align.jobs.loop import Progress
 from align.search.graph import Chain, Topology
 from phonesets.errors import UsageError
 from phonesets.pauses import SILENCE

@@ -40,7 +40,7 @@ def align(
     """Align recordings with their transcripts."""
     options.use_one_thread()
     from align.formats.tiers import OutputOptions
-    from align.jobs.alignment import align_corpus
+    from align.jobs.folder import align_corpus
     from align.jobs.report import FAILED
 
     with console.progress_bar("Aligning") as progress:

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from align.alignment import Alignment, Word
 from align.corpus.provenance import read_provenance
 from align.corpus.recordings import Recording
+from align.jobs.alignment import Aligned
+from align.jobs.folder import Addition
 from align.review.check.sound import Meter, measure
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError
 
 if TYPE_CHECKING:
-    from align.forced.hearing import Clip
+    from align.audio.clip import Clip
 
 _KEYWORD_PHONE = re.compile(r"(.+)_\d{2,}[A-Z]?")
 _NEAR_EDGE = (0.6, 1.0)  # seconds, in a short clip and in a longer one: stray words may be given the last sounds
@@ -37,19 +39,22 @@ class Speech(NamedTuple):
     untranscribed: float  # seconds
 
 
-class Inspector:
-    def __init__(self, phones: Iterable[str]) -> None:
-        self._phones = dict.fromkeys([_plain(phone) for phone in phones if phone not in ("sil", "sp")], 0)
+class Inspector(Addition):
+    writes_report = True
+
+    def __init__(self) -> None:
         self._meters: dict[Path, Meter] = {}
 
-    def watching(self, clip: Clip, audio: Path) -> Clip:
+    def watch(self, clip: Clip, audio: Path) -> Clip:
         """The clip, measured as it is read: decoding compressed audio twice would cost more than aligning it."""
         return replace(clip, blocks=partial(clip.blocks, watch=self._meters.setdefault(audio, Meter())))  # type: ignore[call-arg]
 
-    def facts(self, recording: Recording, tiers: Mapping[str, Alignment]) -> dict[str, Any]:
-        sound = self._meters[recording.audio].sound or measure(recording.audio)
-        speech = _speech(recording, tiers, self._phones, sound.seconds)
-        return {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
+    def finish(self, aligned: Aligned, out: Path) -> tuple[dict[Path, bytes], dict[str, Any]]:
+        recording, hmms = aligned.recording, aligned.aligner.model.hmms
+        phones = dict.fromkeys([_plain(phone) for phone in hmms if phone not in ("sil", "sp")], 0)
+        sound = self._meters.pop(recording.audio, Meter()).sound or measure(recording.audio)
+        speech = _speech(recording, aligned.result.tiers, phones, sound.seconds)
+        return {}, {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
 
 
 def sound_facts(audio: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Pages for a recording or a corpus, from a fresh alignment or from labels."""
 
-import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +16,8 @@ from align.corpus.recordings import Recording
 from align.formats.htk.labels import is_silence
 from align.formats.json_format import parse_json
 from align.formats.tiers import Interval, Tiers, split_tier_name
-from align.jobs.alignment import align_corpus
+from align.jobs.alignment import Aligned, align_recordings
+from align.jobs.settings import Settings
 from align.review.view.page import alignment_page, check_length
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
@@ -46,7 +46,7 @@ def write_pages(
         raise UsageError(f"there are {len(recordings)} recordings, each with a page of its own: name a folder", out)
     if len(recordings) == 1:
         check_length(audio_info(recordings[0].audio).duration, recordings[0].audio)
-    found = _labelled(recordings, Path(labels)) if labels else _aligned(recordings, corpus, options)
+    found = _labelled(recordings, Path(labels)) if labels else _aligned(recordings, options)
     pages, failures = [], []
     for recording, own in zip(recordings, found, strict=True):
         path = out if single else out / f"{recording.name}.html"
@@ -60,15 +60,14 @@ def write_pages(
     return pages, failures
 
 
-def _aligned(recordings: Sequence[Recording], corpus: AnyPath, options: dict[str, Any]) -> Iterator[Found]:
-    with tempfile.TemporaryDirectory() as scratch:
-        reasons = {row.file: row.reason for row in align_corpus(corpus, scratch, formats=["json"], **options).rows}
-        for own in recordings:
-            path = Path(scratch, f"{own.name}.json")
-            if path.exists():
-                yield _Shown(parse_json(read_text(path)).tiers, scored=True)
-            else:
-                yield LexalignError(reasons[own.file], own.file)
+def _aligned(recordings: Sequence[Recording], options: dict[str, Any]) -> list[Found]:
+    where = {name: options.pop(name, None) for name in ("jobs", "scheduler", "progress")}
+    found = dict(align_recordings([(own, _shown) for own in recordings], Settings.of(**options), **where))
+    return [found[own] for own in recordings]
+
+
+def _shown(aligned: Aligned) -> _Shown:
+    return _Shown(aligned.result.tiers, scored=True)
 
 
 def _labelled(recordings: Sequence[Recording], source: Path) -> Iterator[Found]:

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from align.alignment import Utterance
 from align.corpus.files import walk
 from align.corpus.labels import find_labels
 from align.corpus.names import match_names
 from align.corpus.recordings import Recording
 from align.features.settings import Features, frames_of
 from align.formats.tiers import Interval, Tiers, split_tier_name, tier_name
-from align.formats.utterances import Utterance
 from phonesets.errors import LexalignError, UsageError
 
 

@@ -12,12 +12,13 @@ import numpy as np
 import optax
 from jax import Array
 
+from align.acoustics.emissions import ahead
 from align.acoustics.model import Model
 from align.acoustics.network import DILATIONS, FIRST_TAPS, Network, logits
+from align.audio.clip import Clip
 from align.features.filterbank import filterbank
-from align.forced.hearing import Clip
 from align.forced.reductions import RULES
-from align.jobs.workers import Workers, ahead
+from align.jobs.workers import Workers
 from align.training.network.batches import epoch
 from align.training.network.targets import Shard, label_shard
 from lexicon.builtin import PHONE_SET

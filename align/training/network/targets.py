@@ -14,8 +14,8 @@ from align.acoustics.model import Model
 from align.aligner import Aligner
 from align.alignment import Alignment
 from align.arrays import Floats, Ints
+from align.audio.clip import Clip
 from align.forced.confidence import DOUBTFUL_BELOW
-from align.forced.hearing import Clip
 from align.forced.pronunciations import Vocabulary
 from lexicon.entries import Lexicon, word_key
 from phonesets.files import replacing
