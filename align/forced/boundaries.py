@@ -17,7 +17,7 @@ from align.acoustics.emissions import Emissions
 from align.acoustics.model import Model
 from align.arrays import Floats, Ints
 from align.forced.decoder import Decoded
-from lexicon.keywords.stripping import strip_label
+from lexicon.keywords import strip_label
 from phonesets.errors import LexalignError
 from phonesets.pauses import GARBAGE, SILENCE
 

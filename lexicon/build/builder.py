@@ -10,12 +10,11 @@ from lexicon.build.hdman import read_script, run_script, script_case
 from lexicon.build.merging import Merger
 from lexicon.build.recipe import Recipe, Source, read_recipe
 from lexicon.build.reports import Build
-from lexicon.build.rewriting import CLASSES, EDGE, Rule, Words, rewrite
-from lexicon.collector import collector_paused
+from lexicon.build.rules import CLASSES, EDGE, Rule, Words, rewrite
 from lexicon.derivation.deriver import Deriver
 from lexicon.entries import DERIVED, Lexicon, Pronunciation, word_key
-from lexicon.formats.reading import read_lexicon
-from lexicon.keywords.labelling import Labeller, read_keywords
+from lexicon.formats.reader import read_lexicon
+from lexicon.keywords import Labeller, read_keywords
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import LexalignError, in_file
 from phonesets.files import read_text
@@ -25,7 +24,7 @@ from phonesets.notation import read_label
 def build_lexicon(recipe: Recipe | str | PathLike[str], data: str | PathLike[str] | None = None) -> Build:
     """Carry out a recipe. `data` is the folder of its sources, if they are not beside it."""
     recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe, data)
-    with in_file(recipe.path), collector_paused():
+    with in_file(recipe.path):
         return _build(recipe)
 
 

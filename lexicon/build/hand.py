@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lexicon.build.rewriting import Words
+from lexicon.build.rules import Words
 from lexicon.entries import Variants, distinct, rescaled, without, word_key
-from lexicon.formats.reading import parse_lexicon
+from lexicon.formats.reader import parse_lexicon
 from lexicon.formats.rows import read_beep_accents
 from phonesets.errors import LexalignError
 from phonesets.files import read_text

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
-from lexicon.build.rewriting import Rule, Words, rewrite
+from lexicon.build.rules import Rule, Words, rewrite
 from lexicon.entries import Pronunciation, distinct, word_key
 from lexicon.formats.htk import split_fields
 from phonesets.errors import LexalignError

@@ -7,7 +7,7 @@ from pathlib import Path
 from lexicon.build.hand import NO_HAND, read_hand
 from lexicon.build.recipe import Recipe, Source
 from lexicon.build.reports import HAND, Conflict
-from lexicon.build.rewriting import Words
+from lexicon.build.rules import Words
 from lexicon.entries import Lexicon, Pronunciation, Variants
 
 

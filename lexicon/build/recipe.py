@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import phonesets
-from lexicon.build.rewriting import Rule, parse_rule
-from lexicon.formats.writing import IMPLIED_PHONES, check_format
+from lexicon.build.rules import Rule, parse_rule
+from lexicon.formats.writer import IMPLIED_PHONES, check_format
 from phonesets.errors import LexalignError, in_file
 from phonesets.files import read_text
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import phonesets
 from lexicon.build.recipe import Recipe
-from lexicon.collector import collector_paused
 from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants
 from lexicon.formats.archives import refuse_to_overwrite
 from lexicon.formats.rows import inert
-from lexicon.formats.writing import lines_of, write_lines
+from lexicon.formats.writer import lines_of, write_lines
 from phonesets.files import write_text
 
 HAND = "hand"
@@ -55,15 +54,14 @@ class Build(NamedTuple):
             texts = [" ".join(phonesets.spell(variant.phones, variant.stress, stressed)) for variant in variants]
             return " | ".join(dict.fromkeys(texts)), " ".join(dict.fromkeys([variant.source for variant in variants]))
 
-        with collector_paused():
-            lines = lines_of(self.lexicon, self.recipe.case)
-            write_lines(lines, path, self.recipe.format, self.lexicon.phone_set)
-            sources = [(word, " ".join(labels), *_origin(variant)) for word, labels, variant in lines]
-            sources += [(word, "", "missing", reason) for word, reason in self.missing.items()]
-            write_text(reports[0], table(("word", "phones", "source", "detail"), sources))
-            rows = ((word, *shown(kept), *shown(others), outcome) for word, kept, others, outcome in self.conflicts)
-            write_text(reports[1], table(("word", "kept", "kept_source", "other", "other_source", "outcome"), rows))
-            write_text(reports[2], self.coverage_table())
+        lines = lines_of(self.lexicon, self.recipe.case)
+        write_lines(lines, path, self.recipe.format, self.lexicon.phone_set)
+        sources = [(word, " ".join(labels), *_origin(variant)) for word, labels, variant in lines]
+        sources += [(word, "", "missing", reason) for word, reason in self.missing.items()]
+        write_text(reports[0], table(("word", "phones", "source", "detail"), sources))
+        rows = ((word, *shown(kept), *shown(others), outcome) for word, kept, others, outcome in self.conflicts)
+        write_text(reports[1], table(("word", "kept", "kept_source", "other", "other_source", "outcome"), rows))
+        write_text(reports[2], self.coverage_table())
 
 
 def output_paths(path: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-from .reading import READERS as READERS
-from .reading import read_lexicon as read_lexicon
-from .writing import WRITERS as WRITERS
-from .writing import write_lexicon as write_lexicon
+from .reader import READERS as READERS
+from .reader import read_lexicon as read_lexicon
+from .writer import WRITERS as WRITERS
+from .writer import write_lexicon as write_lexicon

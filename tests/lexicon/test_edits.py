@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import phonesets
 from lexicon import Pronunciation
 from lexicon.build.hdman import read_script, run_script
-from lexicon.build.rewriting import parse_rule, rewrite
+from lexicon.build.rules import parse_rule, rewrite
 from phonesets.errors import LexalignError
 
 pytest.importorskip("pynini")

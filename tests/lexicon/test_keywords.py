@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexicon import Labeller, Pronunciation, build_lexicon, read_keywords, strip_text
-from lexicon.keywords import SUFFIX, strip_file, strip_label
+from lexicon.formats.phone_fields import strip_file
+from lexicon.keywords import SUFFIX, strip_label
 from phonesets.errors import LexalignError
 
 VMR = Path(__file__).parents[2] / "data" / "vmr"

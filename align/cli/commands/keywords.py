@@ -21,7 +21,7 @@ def label(
     forms: Annotated[bool, typer.Option(help="Also print forms such as MAILS and MAILED.")] = True,
 ) -> None:
     """Print WORD<TAB>LABELS for each keyword, a line per variant."""
-    from lexicon.keywords.listing import label_keywords
+    from lexicon.keywords import label_keywords
 
     rows, missing, notes = label_keywords(keyword_list, lexicon or (), accent=accent, phones=phones, forms=forms)
     console.emit("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows))
@@ -31,6 +31,6 @@ def label(
 @keywords.command()
 def strip(file: Annotated[Path, options.input_file()] = console.STREAM) -> None:
     """Print a dictionary, label file, MLF, CTM or TextGrid with the labels taken off its phones."""
-    from lexicon.keywords import strip_file
+    from lexicon.formats.phone_fields import strip_file
 
     console.emit(strip_file(file))

@@ -1,6 +1,5 @@
 """`lexalign lexicon`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +26,6 @@ def build(
     """Build a dictionary from a recipe, with each entry's source, the conflicts, and a coverage table."""
     from lexicon import build_lexicon
 
-    gc.disable()  # a build makes millions of tuples and no cycles
     result = build_lexicon(recipe, data)
     result.write(out)
     console.emit(result.coverage_table())
@@ -52,8 +50,8 @@ def convert(
 ) -> None:
     """Write a dictionary in another format or phone set."""
     from lexicon.formats.archives import refuse_to_overwrite
-    from lexicon.formats.reading import mapping_note, read_lexicon
-    from lexicon.formats.writing import IMPLIED_PHONES, check_format, to_bytes, write_lexicon
+    from lexicon.formats.reader import mapping_note, read_lexicon
+    from lexicon.formats.writer import IMPLIED_PHONES, check_format, to_bytes, write_lexicon
 
     target = phones or IMPLIED_PHONES.get(check_format(to))
     refuse_to_overwrite([out], [file])

@@ -1,5 +1,6 @@
-"""Giving keywords, and their inflected forms, phones of their own."""
+"""Keyword-specific phone labels, as in the Video Mail Retrieval corpus: MAIL is `m_14 ey_14 l_14`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from os import PathLike
@@ -9,10 +10,13 @@ from typing import NamedTuple
 
 import phonesets
 from lexicon.derivation.spelling import stems
-from lexicon.entries import Pronunciation, word_key
+from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, word_key
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
+SUFFIX = r"_[0-9]{2,}[A-Z]?"
+# In a phone field, a suffix ends a label or one part of a triphone such as m_14-ey_14+l_14.
+_SUFFIX = re.compile(rf"""(?<=[^\s"]){SUFFIX}(?=[\s"'+\-/,;\[]|$)""", re.ASCII)
 _WEAK_VOWELS = ("ə", "ɪ", "i", "iː", "ɨ", "ʌ", "ʊ")
 
 
@@ -20,6 +24,11 @@ class Labelled(NamedTuple):
     labels: tuple[str, ...]  # one for each phone, without stress; plain where the phone is not the keyword's
     keyword: str | None  # the keyword that the word is, or is a form of
     suffixes: tuple[str, ...]  # what each label adds to its phone, such as "_02A" or ""
+
+
+def strip_label(label: str) -> str:
+    """One phone, or a string of them, without keyword labels."""
+    return _SUFFIX.sub("", label)
 
 
 def read_keywords(path: str | PathLike[str]) -> tuple[str, ...]:
@@ -104,3 +113,40 @@ def _with_suffixes(word: str) -> set[str]:
     bases = {word, word[:-1], word + word[-1], word[:-1] + "i", word[:-2] + "y", word + "k", word + "al"}
     endings = ("s", "es", "'s", "'", "'d", "'ll", "ed", "ing", "er", "est", "ly", "y")
     return {base + ending for base in bases for ending in endings}
+
+
+class KeywordEntries(NamedTuple):
+    rows: list[tuple[str, tuple[str, ...]]]  # word and labels, in the list's order
+    missing: dict[str, str]  # keywords with no pronunciation, and why
+    notes: list[str]
+
+
+def label_keywords(
+    keyword_list: str | PathLike[str],
+    lexicons: Sequence[str | PathLike[str]] = (),
+    *,
+    accent: str | None = None,
+    phones: str | None = None,
+    forms: bool = True,
+) -> KeywordEntries:
+    """Label each keyword and the forms of it that the dictionaries have. Without any, the British one is used."""
+    from lexicon.formats.reader import read_lexicon
+    from lexicon.pronouncer import Pronouncer
+
+    keywords = read_keywords(keyword_list)
+    loaded: list[Lexicon] = []
+    for path in lexicons:
+        loaded.append(read_lexicon(path, target=phones))
+        phones = loaded[0].phone_set
+    pronouncer = Pronouncer(accent or (None if loaded else "gb"), loaded, phone_set=phones)
+    labeller = Labeller(keywords, pronouncer, pronouncer.phone_set)
+    result = KeywordEntries([], {}, [problem for lexicon in loaded for problem in lexicon.problems])
+    for keyword in keywords:
+        if not pronouncer(keyword):
+            result.missing[keyword] = pronouncer.reason(keyword)
+        elif (source := pronouncer(keyword)[0].source) in (DERIVED, GUESSED):
+            result.notes.append(f"'{keyword}' is in no dictionary, so its phones are {source}")
+        for word in labeller.forms(keyword, pronouncer) if forms else [keyword]:
+            variants = [v for v in pronouncer(word) if labeller.label(word, v).keyword == keyword]
+            result.rows.extend(dict.fromkeys((word.upper(), labeller.spell(word, variant)) for variant in variants))
+    return result

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
-from lexicon.collector import collector_paused
 from lexicon.entries import Lexicon, Pronunciation, converted, word_key
 from lexicon.formats import htk, transducer
 from lexicon.formats.archives import write_packed
@@ -179,9 +178,8 @@ def to_bytes(lexicon: Lexicon, format: str, *, phones: str | None = None, case: 
     """What `write_lexicon` would write."""
     if (format := check_format(format)) == "kaldi-folder":
         raise UsageError("kaldi-folder needs a folder to write to")
-    with collector_paused():
-        lines, phone_set = _prepared(lexicon, format, phones, case)
-        return _contents(lines, format, phone_set)
+    lines, phone_set = _prepared(lexicon, format, phones, case)
+    return _contents(lines, format, phone_set)
 
 
 def write_lexicon(
@@ -192,6 +190,5 @@ def write_lexicon(
     `case` is "upper" or "lower". Without it, BEEP and CMUdict have capitals and the rest keep each word's spelling.
     """
     format = check_format(format)
-    with collector_paused():
-        lines, phone_set = _prepared(lexicon, format, phones, case)
-        write_lines(lines, Path(path), format, phone_set)
+    lines, phone_set = _prepared(lexicon, format, phones, case)
+    write_lines(lines, Path(path), format, phone_set)

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from lexicon.formats.archives import read_bytes
 from lexicon.formats.htk import FIELD
+from lexicon.keywords import strip_label
 
-SUFFIX = r"_[0-9]{2,}[A-Z]?"
-# In a phone field, a suffix ends a label or one part of a triphone such as m_14-ey_14+l_14.
-_SUFFIX = re.compile(rf"""(?<=[^\s"]){SUFFIX}(?=[\s"'+\-/,;\[]|$)""", re.ASCII)
 _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
 _TIMED = re.compile(rf"\s*(?:{_NUMBER}\s+){{1,2}}", re.ASCII)
 _CTM = re.compile(rf"\S+\s+\S+\s+{_NUMBER}\s+{_NUMBER}\s+(?=\S+(?:\s+{_NUMBER})?\s*$)", re.ASCII)
@@ -19,11 +17,6 @@ _WORD_TIER = re.compile(
     r"word|\bort\b|orthogra|transcript|utterance|sentence|speaker$|file|note|comment", re.IGNORECASE
 )
 _PHONE_TIER = re.compile(r"phon|segment|\bmau\b", re.IGNORECASE)
-
-
-def strip_label(label: str) -> str:
-    """One phone, or a string of them, without keyword labels."""
-    return _SUFFIX.sub("", label)
 
 
 def _strip_textgrid(text: str) -> str:

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 import phonesets
-from lexicon.collector import collector_paused
 from lexicon.entries import Lexicon
 from lexicon.formats import htk, oxford, plain, transducer
 from lexicon.formats.archives import read_bytes
@@ -55,10 +54,9 @@ def read_lexicon(
     """
     path = Path(path)
     phones, target = (given and phonesets.load(given).name for given in (phones, target))
-    with collector_paused():
-        rows, format, implied = _read_rows(path, format)
-        skip_corrupt = skip_corrupt or format == "mrc"  # the published file has a few corrupt rows
-        return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt, rescale, name)
+    rows, format, implied = _read_rows(path, format)
+    skip_corrupt = skip_corrupt or format == "mrc"  # the published file has a few corrupt rows
+    return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt, rescale, name)
 
 
 def mapping_note(lexicon: Lexicon) -> str:
