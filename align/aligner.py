@@ -50,6 +50,7 @@ class Aligner:
         keywords: Sequence[str] = (),
         phonetic: bool = False,
         states: bool = False,
+        strict: bool = False,
     ) -> None:
         self.model = as_model(model)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
@@ -57,7 +58,7 @@ class Aligner:
         dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic)
         self.warnings = [problem for dictionary in dictionaries for problem in dictionary.problems]
         self.vocabularies = {
-            name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords)
+            name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords, reduced=not strict)
             for name, pronouncer in pronouncers(self.model, dictionaries, accent).items()
         }
         self.scorer, self.phones, self._refine = Scorer(self.model), Phones.of(self.model), Refiner(self.model)

@@ -16,6 +16,7 @@ Accent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in di
 AnyAccent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in dictionary; auto allows both.")]
 Keywords = Annotated[Path | None, typer.Option(metavar="LIST", help="Give these words their own phone labels.")]
 Phonetic = Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Place every word in its dictionary form, and add nothing.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that are edited, or not ours.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]

@@ -40,13 +40,19 @@ class Vocabulary:
     """One accent's pronunciations for one model, remembered word by word."""
 
     def __init__(
-        self, model: Model, pronouncer: Pronouncer, *, output_set: str | None = None, keywords: Sequence[str] = ()
+        self,
+        model: Model,
+        pronouncer: Pronouncer,
+        *,
+        output_set: str | None = None,
+        keywords: Sequence[str] = (),
+        reduced: bool = True,
     ) -> None:
         self.pronouncer = pronouncer
         self._tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None)
         self.phones = [*model.hmms, GARBAGE]
         self._phone_set, self._output_set = model.phone_set, output_set
-        self._reductions = model.reductions
+        self._reductions = model.reductions if reduced else {}
         self._index = {phone: index for index, phone in enumerate(self.phones)}
         self._anything = Variant((self._index[GARBAGE],), 0.0, ((GARBAGE,),))
         self._readings: dict[tuple[Kind, tuple[tuple[str, ...], ...]], tuple[Reading, ...]] = {}

@@ -19,6 +19,7 @@ class Settings(NamedTuple):
     keywords: tuple[str, ...] = ()
     phonetic: bool = False
     states: bool = False
+    strict: bool = False
 
     @classmethod
     def of(

@@ -83,9 +83,12 @@ def test_a_rerun_does_just_what_changed(corpus, tmp_path):
     out = tmp_path / "out"
     assert align_corpus(corpus, out, accent="us").reused == 0
     assert align_corpus(corpus, out, accent="us").reused == 5
-    (corpus / "reader/austen-0880.lab").write_text("He was not an ill-disposed young man.")
     (out / "reader/austen-0930.TextGrid").unlink()
-    assert align_corpus(corpus, out, accent="us").reused == 3
+    assert align_corpus(corpus, out, accent="us").reused == 4
+    shutil.copytree(corpus / "reader", corpus / "second")
+    align_corpus(corpus, out, accent="us")
+    (corpus / "reader/austen-0880.lab").write_text("He was not an ill-disposed young man.")
+    assert align_corpus(corpus, out, accent="us").reused == 5  # the other speaker's
     assert words(out / "reader/austen-0880.TextGrid")[4] == "ill-disposed"
     assert align_corpus(corpus, out, accent="gb").reused == 0
 
