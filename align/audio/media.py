@@ -9,7 +9,7 @@ from typing import Any
 import av
 import numpy as np
 
-from align.audio import shorten
+from align.audio import sphere
 from align.audio.sources import BLOCK, AudioInfo, cut_short, stamp
 from align.audio.sphere import Header, sphere_header
 from phonesets.errors import LexalignError
@@ -35,7 +35,7 @@ class MediaSource:
         done = position = 0
         for piece in _decode(self.path, self.header):
             piece = piece[: last - position]
-            pieces.append(shorten.samples(piece) if _is_mu_law(self.header) else piece)
+            pieces.append(sphere.mu_law_samples(piece) if _is_mu_law(self.header) else piece)
             position += len(piece)
             if position == last:
                 break
@@ -59,7 +59,7 @@ def _opened(path: Path, header: Header) -> Iterator[tuple[Any, Any]]:
     """The container and its first audio stream."""
     try:
         with path.open("rb") as file:
-            data = shorten.Relabelled(file, path, header) if _is_mu_law(header) else file
+            data = sphere.Relabelled(file, path, header) if _is_mu_law(header) else file
             with av.open(data, "r", container_options=_OPTIONS) as container:
                 if not container.streams.audio:
                     raise LexalignError("the file has no sound track", path)
@@ -69,7 +69,7 @@ def _opened(path: Path, header: Header) -> Iterator[tuple[Any, Any]]:
                 yield container, stream
     except av.FFmpegError:
         if header:
-            raise shorten.refusal(path, header) from None
+            raise sphere.refusal(path, header) from None
         raise LexalignError("not audio in a known format, or damaged; convert it to WAV or FLAC", path) from None
     except OSError as error:
         raise LexalignError(error.strerror or str(error), path) from None
@@ -92,8 +92,11 @@ def _measure(path: Path, _stamp: object) -> AudioInfo:
             frames = round((max(ends, default=0) * stream.time_base - _origin(container)) * rate)
     if not isinstance(frames, int) or frames <= 0:
         frames = sum(map(len, _decode(path, header)))
-    if _is_mu_law(header) and sum(map(shorten.checksum, _decode(path, header))) % 65536 != header["sample_checksum"]:
-        raise shorten.refusal(path, header)
+    if (
+        _is_mu_law(header)
+        and sum(map(sphere.mu_law_checksum, _decode(path, header))) % 65536 != header["sample_checksum"]
+    ):
+        raise sphere.refusal(path, header)
     return AudioInfo(rate, frames, channels)
 
 

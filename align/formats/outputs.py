@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from align.alignment import Alignment
 from align.formats import captions, columns
-from align.formats.htk import htk_output
+from align.formats.htk import labels as htk_labels
 from align.formats.json_format import format_json
 from align.formats.textgrid import format_textgrid
 from align.formats.tiers import AlignedRecording, OutputOptions, as_tiers
@@ -30,7 +30,7 @@ FORMATS: dict[str, dict[str, Formatter]] = {
     "srt": {".srt": lambda recording, _: captions.format_srt(recording)},
     "vtt": {".vtt": lambda recording, _: captions.format_vtt(recording)},
     "durations": {".dur": columns.format_durations},
-    "lab": {".lab": htk_output.format_lab},
+    "lab": {".lab": htk_labels.format_lab},
     "mlf": {},
 }
 
@@ -42,7 +42,7 @@ class CorpusFormat(NamedTuple):
     files: Callable[[Mapping[str, str]], dict[str, str]]  # their texts by relative path, from the parts by name
 
 
-CORPUS_FORMATS = {"mlf": CorpusFormat(htk_output.format_lab, htk_output.corpus_files)}
+CORPUS_FORMATS = {"mlf": CorpusFormat(htk_labels.format_lab, htk_labels.corpus_files)}
 
 
 def check_formats(formats: Iterable[str], options: OutputOptions | None = None) -> tuple[str, ...]:

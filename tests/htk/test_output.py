@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from align.alignment import Alignment, Gap, Phone, Word
 from align.corpus.labels import read_labels, read_mlf
-from align.formats.htk.htk_output import corpus_files, format_lab
-from align.formats.htk.labels import parse_mlf
+from align.formats.htk.labels import corpus_files, format_lab, parse_mlf
 from align.formats.tiers import AlignedRecording, OutputOptions
 from align.jobs.folder import align_corpus
 from phonesets.errors import UsageError

@@ -12,13 +12,13 @@ from align.applications.listening.references import partners
 from align.applications.segmenting import FEMALE, MALE
 from align.corpus.files import walk
 from align.corpus.labels import find_labels
-from align.formats.htk.labels import SILENCES
 from align.formats.rttm import read_rttm
 from align.formats.tiers import Interval, Tiers, split_tier_name
 from phonesets.errors import UsageError
+from phonesets.pauses import PAUSES
 
 _SEXES = {"male": MALE, "adult_male": MALE, "female": FEMALE, "adult_female": FEMALE}
-_NOT_SPEECH = SILENCES | {"silent", "non-speech", "nonspeech"}
+_NOT_SPEECH = PAUSES | {"silent", "non-speech", "nonspeech"}
 
 
 class SegmentErrors(NamedTuple):

@@ -15,8 +15,7 @@ from align.acoustics.model import Model
 from align.features.settings import Features
 from align.forced.boundaries import CLASSES, USUAL_OFFSETS
 from align.formats.htk import config
-from align.formats.htk.definitions import Definition, Definitions
-from align.formats.htk.formatting import format_hmms, format_options, format_vector
+from align.formats.htk.definitions import Definition, Definitions, format_hmms, format_options, format_vector
 from lexicon.formats.htk import quote
 from lexicon.keywords import strip_label
 from phonesets.detection import strangers

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import phonesets
 from align.acoustics.model import Model
-from align.corpus.comparable import PAUSES
-from align.formats.htk.labels import SILENCES
 from align.formats.tiers import UNTRANSCRIBED_WORD, Interval
 from align.training.tying import similar
 from lexicon.entries import Pronunciation, word_key
@@ -14,7 +12,7 @@ from phonesets import ipa
 from phonesets.detection import closest
 from phonesets.errors import LexalignError, UsageError
 from phonesets.notation import read_label
-from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE
+from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE, is_pause
 
 _MOST_STRANGERS = 0.2  # of all labels
 
@@ -51,7 +49,7 @@ class Translator:
     def _non_speech(self, label: str) -> str | None:
         if label in self._model.hmms and label != SHORT_PAUSE:
             return label if label == SILENCE else None
-        if label.lower() in PAUSES | SILENCES:
+        if is_pause(label):
             return SILENCE
         return GARBAGE if label in (GARBAGE, UNTRANSCRIBED_WORD) else None
 
