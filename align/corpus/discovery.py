@@ -7,12 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from align.audio.sources import PARAMETER_SUFFIXES
-from align.corpus.choosing import Candidate, make_recording, needs_no_listing, read_candidate
 from align.corpus.files import File, is_audio, lineage, walk
-from align.corpus.matching import PARSERS, AudioIndex, Listed, read_listing
-from align.corpus.pairing import pair_files
+from align.corpus.listings import PARSERS, AudioIndex, Listed, read_listing
 from align.corpus.recordings import Recording
-from align.corpus.transcripts import SUFFIXES, Rank, Transcript
+from align.corpus.sidecars import pair_files
+from align.corpus.transcripts import (
+    SUFFIXES,
+    Candidate,
+    Rank,
+    Transcript,
+    make_recording,
+    needs_no_listing,
+    read_candidate,
+)
 from phonesets import journal
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 

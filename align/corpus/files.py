@@ -1,6 +1,7 @@
 """The files under a folder."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +62,11 @@ def walk(
                 yield from visit(path, f"{prefix}{name}/", barred | {identity})
 
     return visit(str(root), "", barred)
+
+
+def fold(name: str) -> str:
+    """A name without what differs between file systems."""
+    return (name if name.isascii() else unicodedata.normalize("NFC", name)).casefold()
 
 
 def lineage(folder: str) -> Iterator[str]:

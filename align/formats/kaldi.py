@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from align.alignment import Utterance
-from align.formats.listings import Entry
 from align.formats.nist import numbered_lines
 from align.formats.times import parse_span, parse_time
+from align.formats.utterances import Entry
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from align.alignment import Utterance
-from align.formats.listings import Entry, parse_channel
 from align.formats.tables import SEPARATORS, guess_separator, parse_rows
 from align.formats.times import parse_time
+from align.formats.utterances import Entry, parse_channel
 from phonesets.errors import LexalignError
 
 # Headings without case, spaces or punctuation, the likeliest first.

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from align.formats.tiers import Interval, Tiers, tier_name
-from align.formats.times import parse_time
+from align.alignment import Utterance
+from align.formats.tiers import AlignedRecording, Interval, Tiers, one_field, tier_name
+from align.formats.times import parse_span, parse_time
+from align.formats.utterances import Entry, parse_channel
 from phonesets.errors import LexalignError
 
 _ALTERNATION = re.compile(r"\{(?=\s)([^{}]*\s/\s[^{}]*)\}|\{([^{}\s/]+(?:/[^{}\s/]+)+)\}")
@@ -72,3 +74,47 @@ def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[
         }
         for name, channels in recordings.items()
     }
+
+
+_IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)
+_TRAILING_ID = re.compile(r"\(([^()\s]+)(?:\s+-?\d+)?\)$")  # Sphinx adds a score
+
+
+def parse_trn(text: str, path: Path) -> Iterator[Entry]:
+    """Lines of `words (id)`. WSJ's `.dot` has the same layout, and markup of its own that the tokeniser reads."""
+    for number, line in numbered_lines(text):
+        match = _TRAILING_ID.search(line)
+        words = line[: match.start()].strip() if match else line
+        if path.suffix.lower() != ".dot":
+            words = plain_words(re.sub(r"</?s>", " ", words))
+        yield Entry(match[1] if match else "", number, (Utterance(words, ""),), stray=not match)
+
+
+def parse_stm(text: str, path: Path) -> Iterator[Entry]:
+    refuse_gb(text, path)
+    for number, line in numbered_lines(text):
+        fields = line.split(None, 5)
+        try:
+            if len(fields) < 5:
+                raise ValueError("expected `file channel speaker start end words`")
+            start, end = parse_span(*fields[3:5])
+        except ValueError as error:
+            yield Entry(fields[0], number, problem=str(error), stray=True)
+            continue
+        words = re.sub(r"^<[^<>\s]*>", "", "".join(fields[5:]))
+        words = "" if _IGNORED.search(words) else plain_words(words)
+        yield Entry(fields[0], number, (Utterance(words, fields[2], start, end, parse_channel(fields[1])),))
+
+
+def format_ctm(recording: AlignedRecording) -> str:
+    """Words, by channel and then by time, as sclite wants them."""
+    channels, name = recording.channels or {}, one_field(recording.name.name)
+    rows = [
+        ((channels.get(speaker) or 0) + 1, round(word.start, 3), round(word.end, 3), word.label, word.confidence)
+        for speaker, alignment in recording.tiers.items()
+        for word in alignment.words
+    ]
+    return "".join(
+        f"{name} {channel} {start:.3f} {end - start:.3f} {one_field(label)} {confidence:.3f}\n"
+        for channel, start, end, label, confidence in sorted(rows)
+    )

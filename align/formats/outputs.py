@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from align.alignment import Alignment
-from align.formats import captions, columns
+from align.formats import columns, nist, subtitles, timit
 from align.formats.htk import labels as htk_labels
 from align.formats.json_format import format_json
 from align.formats.textgrid import format_textgrid
@@ -22,13 +22,13 @@ FORMATS: dict[str, dict[str, Formatter]] = {
     "textgrid": {".TextGrid": lambda recording, _: format_textgrid(as_tiers(recording), recording.duration)},
     "json": {".json": lambda recording, _: format_json(recording)},
     "csv": {".csv": lambda recording, _: columns.format_csv(recording)},
-    "ctm": {".ctm": lambda recording, _: columns.format_ctm(recording)},
+    "ctm": {".ctm": lambda recording, _: nist.format_ctm(recording)},
     "timit": {
-        ".phn": lambda recording, _: columns.format_phn(recording),
-        ".wrd": lambda recording, _: columns.format_wrd(recording),
+        ".phn": lambda recording, _: timit.format_phn(recording),
+        ".wrd": lambda recording, _: timit.format_wrd(recording),
     },
-    "srt": {".srt": lambda recording, _: captions.format_srt(recording)},
-    "vtt": {".vtt": lambda recording, _: captions.format_vtt(recording)},
+    "srt": {".srt": lambda recording, _: subtitles.format_srt(recording)},
+    "vtt": {".vtt": lambda recording, _: subtitles.format_vtt(recording)},
     "durations": {".dur": columns.format_durations},
     "lab": {".lab": htk_labels.format_lab},
     "mlf": {},

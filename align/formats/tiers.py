@@ -95,3 +95,7 @@ def _in_order(rows: list[Word | Phone | tuple[str, float, float]], duration: flo
             intervals.append(tuple.__new__(Interval, (row[0], start, end)))
             time = end
     return intervals
+
+
+def one_field(text: str) -> str:
+    return re.sub(r"\s", "_", text)

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from align.alignment import Utterance
-from align.formats.htk.labels import is_silence
 from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name
+from phonesets.pauses import is_pause
 
 # Subtitles and earlier alignments are timed loosely, so only a long gap divides them, and each part gets a margin.
 LOOSE_GAP = 2.0
@@ -80,7 +81,7 @@ def from_tiers(tiers: Tiers) -> tuple[Utterance, ...]:
         if any(speakers.values()):  # sentences beside phones
             return from_tiers(speakers)
         speakers = {
-            speaker: [item._replace(label=f"{{{item.label}}}") for item in _spoken(tier)]
+            speaker: [item._replace(label=f"{{{item.label}}}") for item in tier if not is_pause(item.label)]
             for name, tier in tiers.items()
             for speaker, kind in [split_tier_name(name)]
             if kind == "phones"
@@ -95,4 +96,23 @@ def from_tiers(tiers: Tiers) -> tuple[Utterance, ...]:
 
 
 def _spoken(tier: list[Interval]) -> list[Interval]:
-    return [item for item in tier if not is_silence(item.label) and item.label not in (UNTRANSCRIBED_WORD, "<p:>")]
+    return [item for item in tier if not is_pause(item.label, among_words=True) and item.label != UNTRANSCRIBED_WORD]
+
+
+_CHANNELS = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
+
+
+class Entry(NamedTuple):
+    """What a listing says about one recording, or about a part of it."""
+
+    key: str  # the audio's path, or its name with no suffix
+    line: int
+    utterances: tuple[Utterance, ...] = ()
+    problem: str = ""
+    stray: bool = False  # perhaps a title, so of no account unless it names a recording
+    name: str = ""  # for its outputs, where the format gives one
+
+
+def parse_channel(text: str) -> int | None:
+    """From 0, given `A`, `left` or a number from 1."""
+    return max(int(text) - 1, 0) if text.isdecimal() and len(text) < 4 else _CHANNELS.get(text.lower())

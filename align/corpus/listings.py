@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from align.alignment import Utterance
 from align.audio.sources import PARAMETER_SUFFIXES
-from align.corpus.files import File, is_audio, lineage
-from align.corpus.pairing import fold
+from align.corpus.files import File, fold, is_audio, lineage
 from align.corpus.transcripts import check_size
-from align.formats import listings
 from align.formats.kaldi import read_kaldi
-from align.formats.listings import Entry
 from align.formats.manifests import parse_manifest
-from align.formats.utterances import arrange
+from align.formats.nist import parse_stm, parse_trn
+from align.formats.prompts import parse_id_lines, parse_mlf_entries
+from align.formats.utterances import Entry, arrange
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
@@ -23,15 +22,15 @@ from phonesets.files import read_text
 def _parse_text(text: str, path: Path) -> Iterator[Entry]:
     lines = [line for line in text[:100_000].split("\n")[:50] if line.strip()]
     tabular = 2 * sum("|" in line or "\t" in line for line in lines) > len(lines)
-    return parse_manifest(text, path) if tabular else listings.parse_id_lines(text, path)
+    return parse_manifest(text, path) if tabular else parse_id_lines(text, path)
 
 
 PARSERS = {
     **dict.fromkeys((".csv", ".tsv", ".psv"), parse_manifest),
-    **dict.fromkeys((".trn", ".dot", ".transcription", ".ref"), listings.parse_trn),
+    **dict.fromkeys((".trn", ".dot", ".transcription", ".ref"), parse_trn),
     **dict.fromkeys((".txt", ".data"), _parse_text),
-    ".stm": listings.parse_stm,
-    ".mlf": listings.parse_mlf_entries,
+    ".stm": parse_stm,
+    ".mlf": parse_mlf_entries,
 }
 
 

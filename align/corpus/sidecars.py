@@ -1,17 +1,11 @@
 """Which transcript files are named like which audio files."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from align.corpus.files import File
+from align.corpus.files import File, fold
 from align.corpus.transcripts import SUFFIXES
-
-
-def fold(name: str) -> str:
-    """A name without what differs between file systems."""
-    return (name if name.isascii() else unicodedata.normalize("NFC", name)).casefold()
 
 
 def _without_tag(stem: str) -> str:
