@@ -28,6 +28,9 @@ class Phone(NamedTuple):
     confidence: float = 1.0
     states: tuple[tuple[int, float], ...] = ()  # (state number from 0, start) of each state passed, if asked for
     score: float = 0.0  # mean log-likelihood of its frames
+    stress: int | None = None  # of a vowel, where the dictionary has it: 0, 1 (main) or 2
+    start_uncertainty: float = 0.0  # seconds: the standard deviation of the time, by the search's posteriors
+    end_uncertainty: float = 0.0
 
 
 class Word(NamedTuple):
@@ -37,6 +40,15 @@ class Word(NamedTuple):
     confidence: float = 1.0
     phones: tuple[Phone, ...] = ()
     span: tuple[int, int] = (0, 0)  # character offsets in the transcript
+    dictionary: tuple[str, ...] = ()  # its phones before any reduction
+
+    @property
+    def start_uncertainty(self) -> float:
+        return self.phones[0].start_uncertainty if self.phones else 0.0
+
+    @property
+    def end_uncertainty(self) -> float:
+        return self.phones[-1].end_uncertainty if self.phones else 0.0
 
 
 class Gap(NamedTuple):
@@ -54,6 +66,14 @@ class Unspoken(NamedTuple):
     time: float  # where it would have been
 
 
+class Mismatch(NamedTuple):
+    """A word that has its place, though something else seems to be said there."""
+
+    label: str
+    span: tuple[int, int]
+    time: float  # its start
+
+
 @dataclass(frozen=True)
 class Alignment:
     """One speaker's words in one recording, in order. Silence has no interval."""
@@ -66,6 +86,8 @@ class Alignment:
     unknown: tuple[str, ...] = ()  # words in no dictionary
     accent: str = ""
     text: str = ""  # the transcript that the spans refer to
+    mismatched: tuple[Mismatch, ...] = ()
+    phone_set: str | None = None  # of the phones' labels, if they are in a known one
 
     @property
     def phones(self) -> tuple[Phone, ...]:

@@ -1,59 +1,118 @@
-"""How JAX compiles our functions."""
+"""How our JAX functions are compiled, kept between runs, and shielded from the settings of the calling program."""
 
+import hashlib
 import os
-from collections.abc import Callable
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 import platformdirs
-from jax.experimental.xla_metadata import set_xla_metadata
+from jax.experimental import serialize_executable
 
-XLA_OPTIONS = {
-    "xla_cpu_experimental_ynn_fusion_type": "",  # on small arrays, a library call costs more than its arithmetic
-    "xla_cpu_enable_fast_min_max": True,  # no score is NaN
-}
-
-
-if os.environ.get("PJRT_NPROC") == "1":  # as in our workers: handing each call to JAX's one thread only costs time
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
+from phonesets.errors import LexalignError, UsageError
+from phonesets.files import write_bytes
 
 
 def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
+    return _device().platform == "cpu"
+
+
+def on_device[Arrays](arrays: Arrays) -> Arrays:
+    _device()
+    with own_settings():
+        return jax.device_put(arrays)
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """JAX's defaults, in this thread only, whatever the calling program has chosen for itself."""
+    with (
+        jax.enable_x64(False),
+        jax.transfer_guard("allow"),
+        jax.numpy_dtype_promotion("standard"),
+        jax.numpy_rank_promotion("allow"),
+        jax.disable_jit(False),
+        jax.debug_nans(False),
+        jax.debug_infs(False),
+    ):
+        yield
+
+
+def kernel[Result](function: Callable[..., Result], static: int = 0) -> Callable[..., Result]:
+    """`jax.jit` for a function whose first `static` arguments are constants, with what it compiles kept on disk.
+
+    JAX's own cache would be a setting of the whole program, and saves neither tracing nor lowering. The function, and
+    all that it calls, must be in one folder, since a change to that folder's code is what ends a stored program's use.
+    """
+    programs: dict[object, Any] = {}
+
+    @wraps(function)
+    def call(*arguments: Any) -> Result:
+        _device()
+        leaves, structure = jax.tree.flatten(arguments[static:])
+        signature = arguments[:static], structure, *((leaf.shape, leaf.dtype) for leaf in leaves)
+        with own_settings():
+            if signature not in programs:
+                programs[signature] = _program(function, static, arguments, signature)
+            return programs[signature](*arguments[static:])
+
+    return call
+
+
+def _device() -> Any:
+    process, device = _started()
+    if process != os.getpid():  # JAX's threads are gone, so any call would hang
+        raise UsageError(
+            "this process was forked from one that had already aligned; "
+            "align only in the children, or start them with multiprocessing's 'spawn' method"
+        )
+    return device
 
 
 @cache
+def _started() -> tuple[int, Any]:
+    return os.getpid(), jax.local_devices()[0]
+
+
+def _program(function: Callable[..., Any], static: int, arguments: tuple[Any, ...], signature: object) -> Any:
+    source = _source(Path(function.__code__.co_filename).parent)
+    name = hashlib.sha256(
+        repr((_machine(), source, function.__module__, function.__name__, signature)).encode()
+    ).hexdigest()[:32]
+    path = platformdirs.user_cache_path("lexalign") / "programs" / name
+    with suppress(Exception):  # one that is missing, torn or unusable is compiled again
+        data = path.read_bytes()
+        if hashlib.sha256(data[32:]).digest() == data[:32]:
+            return serialize_executable.deserialize_and_load(*pickle.loads(data[32:]), execution_devices=[_device()])
+    with jax.default_device(_device()):
+        program = jax.jit(function, static_argnums=range(static)).lower(*arguments).compile()
+    with suppress(LexalignError, ValueError, jax.errors.JaxRuntimeError):  # a home that cannot be written costs time
+        data = pickle.dumps(serialize_executable.serialize(program))
+        write_bytes(path, hashlib.sha256(data).digest() + data)
+    return program
+
+
+@cache
+def _machine() -> object:
+    """All that a program depends on outside our code. A home folder may be shared by many kinds of computer."""
+    device, processor = _device(), np.show_config(mode="dicts").get("SIMD Extensions")
+    versions = sys.version, jax.__version__, jax.lib.__version__, device.client.platform_version
+    return versions, device.device_kind, processor, os.environ.get("XLA_FLAGS"), jax.config.jax_default_matmul_precision
+
+
+@cache
+def _source(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+
+
+XLA_OPTIONS: dict[str, Any] = {}
+
+
 def keep_compiled_code() -> None:
-    """Let later runs reuse JAX's compiled kernels, unless the program has chosen a cache of its own."""
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        try:
-            folder = platformdirs.user_cache_dir("lexalign", ensure_exists=True)
-        except OSError:  # a home that cannot be written only costs time
-            return
-        jax.config.update("jax_compilation_cache_dir", folder)
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-
-
-def loop_kernel[Result](function: Callable[..., Result]) -> Callable[..., Result]:
-    """`jax.jit` for a long loop of small steps.
-
-    On a CPU, XLA would start each operation of each step on its own. This has it compile the whole loop as one piece,
-    which it can do only if the function has no scatter, and no argument that XLA finds to be unused.
-    """
-
-    @wraps(function)
-    def whole(*arguments: Any) -> Any:
-        if not on_cpu():
-            return function(*arguments)
-        (first, *rest), structure = jax.tree.flatten(jax.jit(function)(*arguments))
-        tagged = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")  # tags the call that made it
-        return jax.tree.unflatten(structure, [tagged, *rest])
-
-    compiled = jax.jit(whole, compiler_options=XLA_OPTIONS)
-
-    def call(*arguments: Any) -> Result:
-        with jax.enable_x64(False):  # whatever the calling program has chosen for itself
-            return compiled(*arguments)
-
-    return call
+    pass

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import phonesets
 from align.acoustics.model import Model
-from align.forced.reductions import omissions
+from align.forced.reductions import CASUAL, casual_forms, omissions, reduced_stress
 from lexicon.entries import Pronunciation
 from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
 from lexicon.text.tokens import Kind, Token, Tokeniser
@@ -15,6 +15,7 @@ from phonesets.pauses import GARBAGE
 
 MAX_TEXT = 20_000_000  # characters
 _CAUTION = 0.02  # noise hides a weak sound as well as a speaker can, so dropping one needs evidence
+_CASUAL_SHARE = 1e-4  # a shorter form fits some speech by chance, so it must fit far better
 
 
 class Variant(NamedTuple):
@@ -23,6 +24,8 @@ class Variant(NamedTuple):
     labels: tuple[tuple[str, ...], ...]  # how each phone is written: as one label or, in another set, two or none
     unknown: str = ""  # the word, if no dictionary has it
     reduction: str = ""  # the rule that made it from a fuller variant
+    stress: tuple[int | None, ...] = ()  # by phone; empty if unknown
+    dictionary: tuple[str, ...] = ()  # the labels of that fuller variant, or else its own
 
 
 Reading = tuple[tuple[Variant, ...], ...]  # the variants of each word that a token is read as
@@ -89,11 +92,13 @@ class Vocabulary:
         for own in full if self._reductions else ():
             if own.source != self.pronouncer.accent or (self._labeller and self._labeller.label(key, own).keyword):
                 continue
-            for rule, at in omissions(own.phones):
-                if share := self._reductions.get(rule):
-                    phones, stress = (values[:at] + values[at + 1 :] for values in (own.phones, own.stress))
-                    shorter = Pronunciation(phones, stress, own.probability * _CAUTION * share / (1 - share))  # type: ignore[arg-type]
-                    yield self._variant(shorter)._replace(reduction=rule)
+            for reduction in (*omissions(own.phones), *(casual_forms(key, own.phones) if own is full[0] else ())):
+                rule, lost, said = reduction
+                if share := _CASUAL_SHARE if rule == CASUAL else self._reductions.get(rule):
+                    phones = own.phones[: lost.start] + said + own.phones[lost.stop :]
+                    probability = own.probability * _CAUTION * share / (1 - share)
+                    shorter = self._variant(Pronunciation(phones, reduced_stress(own.stress, reduction), probability))
+                    yield shorter._replace(reduction=rule, dictionary=self._variant(own).dictionary)
 
     def _variant(self, pronunciation: Pronunciation, key: str = "") -> Variant:
         phones, stress, probability, source = pronunciation[:4]
@@ -120,6 +125,8 @@ class Vocabulary:
             math.log(max(probability, 1e-6)),
             tuple(written),
             key if source in (DERIVED, GUESSED) else "",
+            stress=stress,
+            dictionary=sum(written, ()),
         )
 
     def _stand_in(self, phone: str, source: str) -> int:
@@ -162,4 +169,6 @@ class Vocabulary:
         expected = round(len(full.phones) * len(spoken) / len(whole))
         counts = range(max(1, expected - 1), min(len(full.phones), expected + 1) + 1)
         cuts = [slice(count) if whole.startswith(spoken) else slice(-count, None) for count in counts]
-        return tuple(Variant(full.phones[cut], 0.0, full.labels[cut]) for cut in cuts)
+        return tuple(
+            Variant(full.phones[cut], 0.0, full.labels[cut], "", "", full.stress[cut], full.dictionary) for cut in cuts
+        )

@@ -13,7 +13,12 @@ from typing import Any, NamedTuple
 from phonesets.errors import LexalignError, UsageError
 
 # Each worker has a core to itself, so threads within it would only fight the other workers.
-ONE_THREAD = {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD = {
+    "PJRT_NPROC": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",
+}
 _WORKER_SETTINGS = ONE_THREAD | {
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # workers may share a GPU
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker that grows with a long recording is not leaking

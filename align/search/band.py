@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array, lax
 
 from align.arrays import NEVER, Floats, Ints
-from align.kernels import loop_kernel
+from align.kernels import kernel
 from align.search.graph import Graph
 from align.search.packing import Packed, Skips, Table, arc_table, padded, skip_sums
 from align.search.viterbi import BEST, Front, Route, advance, begin
@@ -97,7 +97,7 @@ def _with_room(scores: Floats) -> Floats:
     return frames
 
 
-@loop_kernel
+@kernel
 def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
     """The state at each frame, doubled, plus one where it was entered; and the score, which is NEVER if in doubt."""
 

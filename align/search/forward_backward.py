@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from align.arrays import NEVER, Floats
+from align.kernels import kernel, on_device
 from align.search.graph import Graph
 from align.search.packing import LANES, Batch, Packed, batches
 from align.search.viterbi import Front, Total, advance, begin
@@ -44,7 +45,7 @@ def expected_counts(scores: Sequence[Floats], graphs: Sequence[Graph]) -> list[C
 
 
 def _count(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Counts | None]:
-    packed = jax.device_put(batch.packed)
+    packed = on_device(batch.packed)
     fronts = [_begin(packed, batch.start)]
     for chunk in batch.scores:
         fronts.append(_forward(packed, fronts[-1], chunk))
@@ -71,21 +72,23 @@ def _count(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> I
         yield Counts(by_lane[:length, lane], stays, entries, total) if length and total > NEVER / 2 else None
 
 
-@jax.jit
+@kernel
 def _begin(packed: Packed, start: Array) -> Front:
     return begin(packed, start, SUM)
 
 
-@jax.jit
-def _forward(packed: Packed, front: Front, scores: Array) -> Front:
+def _through(packed: Packed, front: Front, scores: Array) -> Front:
     return lax.scan(lambda front, frame: (advance(packed, front, frame, SUM)[0], None), front, scores)[0]
 
 
-@jax.jit
+_forward = kernel(_through)
+
+
+@kernel
 def _backward(packed: Packed, front: Front, scores: Array, after: Sums) -> tuple[Sums, Array, Array]:
     """From the total's gradient after a chunk, those before it, by the scores, and by the states' two weights."""
 
     def through(sums: Sums, scores: Array, weights: Floats) -> Sums:
-        return _forward(packed._replace(stay=weights[0], enter=weights[1]), Front(front.time, *sums), scores)[1:]
+        return _through(packed._replace(stay=weights[0], enter=weights[1]), Front(front.time, *sums), scores)[1:]
 
     return jax.vjp(through, front[1:], scores, jnp.stack([packed.stay, packed.enter]))[1](after)

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
 from align.arrays import NEVER, Floats, Ints
-from align.kernels import loop_kernel
+from align.kernels import kernel
 from align.search.graph import Graph
 from align.search.packing import CHUNK, LANES, Batch, Packed, Skips, Table, batches
 
@@ -117,17 +116,17 @@ def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[F
     )
 
 
-@loop_kernel
+@kernel
 def _forward(packed: Packed, front: Front, scores: Array) -> tuple[Front, Pointers]:
     return lax.scan(lambda front, frame: advance(packed, front, frame, BEST), front, scores)
 
 
-@jax.jit
+@kernel
 def _begin(packed: Packed, start: Array) -> tuple[Packed, Front]:
     return packed, begin(packed, start, BEST)  # a cheaper way onto the device than `device_put`
 
 
-@loop_kernel
+@kernel
 def _backward(packed: Packed, nodes: Array, lengths: Array, pointers: Pointers) -> tuple[Array, Array]:
     """Each lane's state at each frame of a chunk, doubled, plus one where it was entered."""
     states, order = len(packed.source), jnp.arange(len(packed.length))
