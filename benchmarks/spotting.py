@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import scipy.optimize
 
-from align.applications.listening.corpus import Findings, listen_to_corpus
+from align.applications.decoding.corpus import Findings, decode_corpus
 from align.applications.spotting.merit import judge, read_references, score_hits
 from align.applications.spotting.spotter import Spotter, evidence
 from benchmarks.corpora import recordings, transcript, wav_corpus
@@ -66,7 +66,7 @@ def fit(corpus: Path, model: Path | None) -> None:
     long, short = commonest(corpus, 7), commonest(corpus, 4, 6)
     for keywords in (long[35:135], long[135:235], short[135:235]):
         spotter = Spotter(keywords, model)
-        spans = half(listen_to_corpus(spotter.listener, list, corpus, None, None), 0)
+        spans = half(decode_corpus(spotter.decoder, lambda spans, _: spans, corpus), 0)
         hits = {name: spotter.hits(own, 0) for name, own in spans.found.items()}
         verdicts, _ = judge(Findings(hits, spans.durations, {}), references, spotter.keyword_of)
         rows += [evidence(span) for own in spans.found.values() for span in own]

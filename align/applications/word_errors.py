@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from align.applications.word_errors_input import read_conditions, read_utterances
+from align.applications.references import read_conditions, read_utterances
 from align.corpus.names import match_names
 from align.review.edit_distance import Costs, pair_all
 from lexicon.entries import word_key

@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.applications.metadata.recordings import annotate_labels
+from align.applications.decoding.corpus import Findings
+from align.applications.metadata.recordings import annotate_ctm, annotate_labels
 from align.applications.metadata.rules import annotate
 from align.applications.metadata.word_lists import load_lists
+from align.applications.segmenting.output import write_textgrids
 from align.corpus.labels import read_labels
 from align.formats.rttm import Record, format_rttm, parse_rttm, read_rttm
+from align.formats.tiers import Interval
 from phonesets.errors import LexalignError
 
 LISTS = load_lists()
@@ -108,7 +111,11 @@ def test_lists_can_be_replaced(tmp_path):
         ('digits = ["$repeatable"]', "includes itself"),
         ('digits = ["$numbers"]', "not a list"),
         ("digits = [one]", "line 1"),
+        ("digits = " + "[" * 50_000, "nested too deeply"),
+        ("digits = " + "9" * 20_000, "not valid TOML"),
+        ("".join(f'a{n} = ["$a{n + 1}"]\n' for n in range(2000)), "at most 100 lists"),
     ],
+    ids=lambda value: value[:25],
 )
 def test_bad_lists(tmp_path, text, message):
     (tmp_path / "lists.toml").write_text(text)
@@ -146,7 +153,30 @@ def test_extra_tiers_never_overwrite(lexalign, tmp_path):
     assert tiers["B - edits"] == [("repetition", 0.25, 0.5)]
     lexalign("annotate", tmp_path / "first", "--out", tmp_path / "second")
     assert read_labels(tmp_path / "second" / "call.TextGrid") == tiers
-    assert "overwritten" in lexalign("annotate", tmp_path / "first", "--out", tmp_path / "first", status=2).stderr
+    [refused, *_] = annotate_labels(tmp_path / "first").write_textgrids(tmp_path / "first", overwrite=True)
+    assert "would replace this input" in str(refused)
+
+
+def test_only_our_own_untouched_textgrids_are_replaced(tmp_path):
+    path, first, second = tmp_path / "call.TextGrid", annotate_ctm(CTM), annotate_ctm(CTM.replace("cat", "dog"))
+    assert first.write_textgrids(tmp_path) == second.write_textgrids(tmp_path) == []
+    path.write_text(edited := path.read_text().replace('"dog"', '"cow"'))
+    assert "was edited" in str(*first.write_textgrids(tmp_path))
+    assert path.read_text() == edited
+    assert first.write_textgrids(tmp_path, overwrite=True) == []
+    assert '"cat"' in path.read_text()
+
+
+def test_another_commands_textgrid_is_kept(tmp_path):
+    assert write_textgrids(Findings({"call": [Interval("speech", 0, 1)]}, {"call": 2}, {}), tmp_path) == []
+    assert "'speech' would be lost" in str(*annotate_ctm(CTM).write_textgrids(tmp_path))
+
+
+def test_a_link_is_written_through(tmp_path):
+    (target := tmp_path / "elsewhere").touch()
+    (tmp_path / "call.TextGrid").symlink_to(target)
+    assert annotate_ctm(CTM).write_textgrids(tmp_path) == []
+    assert '"cat"' in target.read_text()
 
 
 def test_a_recording_without_words_fails_alone(tmp_path):

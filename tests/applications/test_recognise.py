@@ -60,9 +60,12 @@ def test_any_text_is_a_grammar_or_a_clear_error(text):
         ("one | | two", "expected a word"),
         ("$d = one;", "expected the sentence"),
         ("#JSGF V1.0;\ngrammar g;", "this is JSGF"),
+        ("one\n" + "/* " * 50_000, "line 2: this comment has no `*/`"),
+        ("one " * 300_000, "the limit is 1,000,000"),
         ("(" * 500, "nested at most"),
         ("$a0 = x;" + "".join(f"$a{n + 1} = $a{n} $a{n};" for n in range(60)) + "$a60", "too large"),
     ],
+    ids=lambda value: value[:25],
 )
 def test_a_bad_grammar_is_explained(text, message):
     with pytest.raises(UsageError, match=re.escape(message)):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from align.applications.references import parse_utterances, read_conditions, read_utterances
 from align.applications.word_errors import WordErrors, count_errors, score_words, total
-from align.applications.word_errors_input import parse_utterances, read_conditions, read_utterances
 from phonesets.errors import LexalignError
 
 SAID = {"ann-1": "one two three", "ann-2": "four five", "bob-1": "six seven"}

@@ -87,7 +87,10 @@ def test_rttm_and_textgrids_agree_and_nothing_is_overwritten(lexalign, example, 
     (edited := tmp_path / "out" / "reader" / "austen-0870.TextGrid").parent.mkdir(parents=True)
     edited.write_text("mine")
     result = lexalign("segment", example, "--sex", "--out", tmp_path / "out", "--reference", rttm, "--json", status=1)
-    assert (edited.read_text(), "austen-0870.TextGrid: kept" in result.stderr) == ("mine", True)
+    assert (edited.read_text(), "austen-0870.TextGrid: this is not a file that lexalign wrote" in result.stderr) == (
+        "mine",
+        True,
+    )
     assert json.loads(result.stdout)["total"]["error_%"] == pytest.approx(0, abs=0.01)
     written = read_labels(edited.with_stem("austen-0880"))["speech"]
     assert written == [("male", start, pytest.approx(end)) for _, start, end in read_speech(rttm)["austen-0880"]]

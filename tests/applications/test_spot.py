@@ -8,7 +8,7 @@ import soundfile
 
 from align.acoustics.model_file import load_model
 from align.aligner import Aligner
-from align.applications.listening.corpus import Findings
+from align.applications.decoding.corpus import Findings
 from align.applications.spotting.merit import read_references, score_hits
 from align.applications.spotting.spotter import Hit, Spotter
 from align.formats.tiers import Interval
@@ -64,14 +64,14 @@ def test_silence_holds_no_keyword(spotter):
 def test_a_keyword_uses_its_own_phones_and_the_filler_does_not():
     model = load_model()
     model = replace(model, hmms=model.hmms | {"m_01": model.hmms["m"], "l_01": model.hmms["l"]})
-    listener, names = Spotter(["mail", "male model"], model, accent="us", forms=False).listener, list(model.hmms)
-    first, *others = ([names[phone] for phone in chain.phones] for chain in listener.loop.chains)
+    decoder, names = Spotter(["mail", "male model"], model, accent="us", forms=False).decoder, list(model.hmms)
+    first, *others = ([names[phone] for phone in chain.phones] for chain in decoder.loop.chains)
     assert first == ["m_01", "ey", "l_01"]
     assert not any("_" in phone for chain in others for phone in chain)
 
 
 @pytest.mark.parametrize("keywords", [[], "word", ["你好"]])
-def test_keywords_that_cannot_be_listened_for_are_refused(keywords):
+def test_keywords_that_cannot_be_spotted_are_refused(keywords):
     with pytest.raises(UsageError):
         Spotter(keywords)
 

@@ -1,19 +1,20 @@
 """Annotating whole recordings, as RTTM or as extra tiers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from align.applications.metadata.rules import GAP, Metadata, annotate
 from align.applications.metadata.word_lists import WordLists, load_lists
+from align.applications.references import label_files
+from align.applications.textgrids import write_grids
 from align.corpus.labels import find_labels
 from align.formats.nist import numbered_lines, parse_ctm
 from align.formats.rttm import Record, format_rttm
-from align.formats.textgrid import format_textgrid
 from align.formats.tiers import Interval, Tiers, split_tier_name, tier_name
-from phonesets.errors import LexalignError, UsageError
-from phonesets.files import read_text, write_text
+from phonesets.errors import LexalignError
+from phonesets.files import read_text
 
 _CHANNELS = {"A": "1", "B": "2", "1": "1", "2": "2"}
 
@@ -25,26 +26,17 @@ class Annotations(NamedTuple):
     tiers: dict[str, Tiers]  # as they were read
     channels: dict[str, str]  # of those from a CTM
     failures: list[LexalignError]
+    sources: Sequence[Path] = ()  # the files that were read, which no output may replace
 
     def as_rttm(self) -> str:
         return "".join(
             format_rttm(_records(name, speakers, self.channels.get(name, "1"))) for name, speakers in self.found.items()
         )
 
-    def write_textgrids(self, out: str | PathLike[str]) -> list[LexalignError]:
+    def write_textgrids(self, out: str | PathLike[str], *, overwrite: bool = False) -> list[LexalignError]:
         """Write OUT/NAME.TextGrid: the tiers, then each speaker's `fillers`, `edits` and `units`. Returns failures."""
-        paths = {name: Path(out, f"{name}.TextGrid") for name in self.found}
-        if taken := [path for path in paths.values() if path.exists()]:
-            raise UsageError("this file would be overwritten; give --out a new folder", taken[0])
-        failures = []
-        for name, path in paths.items():
-            try:
-                if not path.resolve().is_relative_to(Path(out).resolve()):
-                    raise LexalignError(f"the recording name {name!r} leads out of the folder", out)
-                write_text(path, _textgrid(self.tiers[name], self.found[name]))
-            except LexalignError as error:
-                failures.append(error)
-        return failures
+        grids = {name: _textgrid(self.tiers[name], speakers) for name, speakers in self.found.items()}
+        return write_grids(grids, out, self.sources, overwrite)
 
 
 def annotate_labels(
@@ -57,7 +49,7 @@ def annotate_labels(
         raise LexalignError("no timed words", source)
     channels = _ctm_channels(read_text(source)) if recordings and source.suffix.lower() == ".ctm" else {}
     found, lacking = _annotated(recordings, lists, gap, context)
-    return Annotations(found, recordings, channels, failures + lacking)
+    return Annotations(found, recordings, channels, failures + lacking, label_files(source))
 
 
 def annotate_ctm(text: str, lists: WordLists | None = None, *, gap: float = GAP, context: bool = True) -> Annotations:
@@ -118,7 +110,7 @@ def _interruptions(base: Record, metadata: Metadata) -> Iterator[Record]:
         yield base._replace(type="IP", start=time, subtype=subtype)
 
 
-def _textgrid(tiers: Tiers, speakers: Mapping[str, Metadata]) -> str:
+def _textgrid(tiers: Tiers, speakers: Mapping[str, Metadata]) -> tuple[Tiers, float]:
     added = {
         tier_name(speaker, kind): getattr(metadata, kind)
         for speaker, metadata in speakers.items()
@@ -126,7 +118,7 @@ def _textgrid(tiers: Tiers, speakers: Mapping[str, Metadata]) -> str:
     }
     ordered = {tier: _without_overlap(intervals) for tier, intervals in (tiers | added).items()}
     end = max((intervals[-1].end for intervals in ordered.values() if intervals), default=1)
-    return format_textgrid(ordered, end)
+    return ordered, end
 
 
 def _without_overlap(intervals: list[Interval]) -> list[Interval]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from align.applications.metadata.word_lists import WordLists, load_lists, rule_key
 from align.formats.tiers import Interval
+from phonesets.pauses import is_pause
 
 GAP = 0.4  # seconds; the paper's best for conversation
-_SENTENCE_TAGS = {"sent_start", "sent_end", "!sent_start", "!sent_end", "<s>", "</s>"}
+_SENTENCE_TAGS = {"sent_start", "sent_end", "!sent_start", "!sent_end", "sent-start", "sent-end", "<s>", "</s>"}
 _Span = tuple[str, int, int]  # a type, the first word, and the one after the last
 
 
@@ -42,7 +43,7 @@ def annotate(
 
 
 def _is_word(label: str) -> bool:
-    return bool(rule_key(label)) and label[0] not in "<[{" and label.lower() not in ("sil", "sp", "!sil", "h#")
+    return bool(rule_key(label)) and label[0] not in "<[{" and not is_pause(label, among_words=True)
 
 
 def _fillers(keys: list[str], lists: WordLists) -> Iterator[_Span]:

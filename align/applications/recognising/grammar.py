@@ -17,13 +17,16 @@ from typing import NamedTuple
 from lexicon.entries import word_key
 from phonesets.errors import UsageError, as_usage_error
 from phonesets.files import read_text
+from phonesets.pauses import is_pause
 
 MAX_ARCS = 20_000
+_MAX_TEXT = 1_000_000  # characters
 _MAX_DEPTH = 100
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _MARKS = "()[]{}<>|=;"
-_TOKEN = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*|([][(){}<>|=;]|(?:\\.|[^][(){}<>|=;\s])+)", re.DOTALL)
-_NO_WORD = ("sil", "sp", "sent-start", "sent-end", "!enter", "!exit", "!null")  # pauses are always allowed
+_TOKEN = re.compile(
+    r"/\*.*?(?:\*/|(?P<open>\Z))|(?:#|//)[^\n]*|(?P<token>[][(){}<>|=;]|(?:\\.|(?!/\*)[^][(){}<>|=;\s])++)", re.DOTALL
+)
 _TOO_LARGE = f"the grammar is too large: it may unfold into at most {MAX_ARCS:,} words"
 
 
@@ -48,7 +51,12 @@ class _Group(NamedTuple):
 def word_loop(words: Iterable[str]) -> Grammar:
     """Any number of the words, in any order."""
     keys = dict.fromkeys(word_key("_".join(word.split())) for word in words)
-    return Grammar(tuple(Arc(0, 0, key) for key in keys if key not in _NO_WORD), frozenset([0]))
+    return Grammar(tuple(Arc(0, 0, key) for key in keys if _is_word(key)), frozenset([0]))
+
+
+def _is_word(key: str) -> bool:
+    """Pauses are allowed everywhere, so a grammar's own are passed over."""
+    return key != "!null" and not is_pause(key, among_words=True)
 
 
 def read_grammar(path: str | PathLike[str]) -> Grammar:
@@ -59,6 +67,8 @@ def read_grammar(path: str | PathLike[str]) -> Grammar:
 def parse_grammar(text: str, path: Path | None = None) -> Grammar:
     if text.lstrip().upper().startswith("#JSGF"):
         raise UsageError("this is JSGF; write it in HTK's notation, such as `$digit = one | two; (<$digit>)`", path, 1)
+    if len(text) > _MAX_TEXT:
+        raise UsageError(f"the grammar has {len(text):,} characters; the limit is {_MAX_TEXT:,}", path)
     sentence = _Parser(text, path).grammar()
     try:
         return _without_empty_arcs(_unfolded(sentence))
@@ -69,8 +79,11 @@ def parse_grammar(text: str, path: Path | None = None) -> Grammar:
 class _Parser:
     def __init__(self, text: str, path: Path | None) -> None:
         self.text, self.path, self.at = text, path, 0
-        self.matches = [match for match in _TOKEN.finditer(text) if match[1]]
-        self.tokens = [match[1] for match in self.matches] + ["", ""]  # the end, with room to look ahead
+        self.matches = [match for match in _TOKEN.finditer(text) if match.lastgroup]
+        if self.matches and self.matches[-1].lastgroup == "open":
+            self.at = len(self.matches)
+            raise self.error("this comment has no `*/`")
+        self.tokens = [match[0] for match in self.matches] + ["", ""]  # the end, with room to look ahead
         self.names: dict[str, _Group] = {}
 
     def grammar(self) -> _Group:
@@ -127,7 +140,7 @@ def _unfolded(sentence: _Group) -> list[Arc]:
         if len(arcs) > MAX_ARCS:
             raise OverflowError
         if isinstance(item, str):
-            arcs.append(Arc(origin, target, "" if item in _NO_WORD else item))
+            arcs.append(Arc(origin, target, item if _is_word(item) else ""))
             return
         if item.bracket in "[{":
             arcs.append(Arc(origin, target, ""))

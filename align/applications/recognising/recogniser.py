@@ -4,24 +4,23 @@ from collections import Counter
 from collections.abc import Iterable
 from math import log
 from os import PathLike
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
-from align.applications.listening.corpus import Findings, listen_to_corpus
-from align.applications.listening.listener import Listener, Span
-from align.applications.listening.loops import make_loop
-from align.applications.listening.words import PAUSES, Pronunciations
+from align.applications.decoding.corpus import Findings, Where, decode_corpus
+from align.applications.decoding.loops import LoopDecoder, Span, make_loop
+from align.applications.decoding.pronunciations import Pronunciations
 from align.applications.recognising.grammar import MAX_ARCS, Grammar, word_loop
 from align.audio.samples import Audio
 from align.forced.confidence import phone_confidence
 from align.forced.dictionaries import LexiconSource
 from align.forced.graph import Phones
-from align.jobs.loop import Progress
 from align.search.graph import Chain
 from phonesets.errors import UsageError
+from phonesets.pauses import is_pause
 
 
 class Recognised(NamedTuple):
@@ -64,7 +63,7 @@ class Recogniser:
                 words = list(model.hmms)
         arcs, ends = words if isinstance(words, Grammar) else word_loop(words)
         if not arcs:
-            raise UsageError("there are no words to listen for: give --words, --grammar or --lexicon")
+            raise UsageError("there are no words to recognise: give --words, --grammar or --lexicon")
         if len(arcs) > MAX_ARCS:
             raise UsageError(f"{len(arcs):,} words are too many for a loop; list those that may be said with --words")
         penalty = usual_penalty(model) if penalty is None else penalty
@@ -81,21 +80,19 @@ class Recogniser:
             Chain(point, point, 0.0, (index,))
             for point in range(max(arc.target for arc in arcs) + 1)
             for index, phone in enumerate(model.hmms)
-            if phone in PAUSES
+            if is_pause(phone, among_words=True)
         ]
         self._words = [word for word, _ in spoken]
         loop = make_loop(Phones.of(model).topology, [chain for _, chain in spoken] + pauses, [0], ends)
-        self.listener = Listener(model, loop, len(spoken))
+        self.decoder = LoopDecoder(model, loop, len(spoken))
         self.notes = pronunciations.notes
 
     def recognise(self, audio: Audio, rate: float | None = None) -> list[Recognised]:
         """In a file, or an array of samples at `rate`, of any length."""
-        return self._named(self.listener.listen(audio, rate))
+        return self._named(self.decoder.decode(self.decoder.open(audio, rate)))
 
-    def recognise_corpus(
-        self, corpus: str | PathLike[str], *, jobs: int | None = None, progress: Progress | None = None
-    ) -> Findings[Recognised]:
-        return listen_to_corpus(self.listener, self._named, corpus, jobs, progress)
+    def recognise_corpus(self, corpus: str | PathLike[str], **where: Unpack[Where]) -> Findings[Recognised]:
+        return decode_corpus(self.decoder, lambda spans, _: self._named(spans), corpus, **where)
 
     def _named(self, spans: Iterable[Span]) -> list[Recognised]:
         def confidence(span: Span) -> float:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.applications.listening.references import partners
+from align.applications.references import label_files, partners
 from align.applications.segmenting import FEMALE, MALE
-from align.corpus.files import walk
 from align.corpus.labels import find_labels
 from align.formats.rttm import read_rttm
 from align.formats.tiers import Interval, Tiers, split_tier_name
@@ -39,8 +38,7 @@ class SegmentErrors(NamedTuple):
 def read_speech(source: str | PathLike[str]) -> dict[str, list[Interval]]:
     """The speech of each recording, from RTTM, or from the words of timed labels or else all their intervals."""
     source = Path(source)
-    files = [Path(file.path) for file in walk(source)] if source.is_dir() else [source]
-    if not (rttms := [path for path in files if path.suffix.lower() == ".rttm" and path.exists()]):
+    if not (rttms := [path for path in label_files(source) if path.suffix.lower() == ".rttm" and path.exists()]):
         if not (labelled := find_labels(source)):
             raise UsageError("no RTTM or timed labels", source)
         return {name: _speech_in(tiers) for name, tiers in labelled.items()}

@@ -1,15 +1,14 @@
 """Segments as RTTM and as TextGrids."""
 
+from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
-from align.applications.listening.corpus import Findings
+from align.applications.decoding.corpus import Findings
 from align.applications.segmenting import SPEECH
+from align.applications.textgrids import write_grids
 from align.formats.rttm import Record, format_rttm
-from align.formats.textgrid import format_textgrid
 from align.formats.tiers import Interval
 from phonesets.errors import LexalignError
-from phonesets.files import write_text
 
 
 def as_rttm(findings: Findings[Interval]) -> str:
@@ -22,16 +21,13 @@ def as_rttm(findings: Findings[Interval]) -> str:
     return format_rttm(records)
 
 
-def write_textgrids(findings: Findings[Interval], out: str | PathLike[str]) -> list[LexalignError]:
-    """Returns what went wrong. A file with other contents, such as a transcript or corrections, is never replaced."""
-    failures = []
-    for name, segments in findings.found.items():
-        path, text = Path(out, f"{name}.TextGrid"), format_textgrid({SPEECH: segments}, findings.durations[name])
-        try:
-            if not path.exists():
-                write_text(path, text)
-            elif not path.is_file() or path.read_bytes() != text.encode():
-                raise LexalignError("kept as it is; remove it, or give --out a new folder", path)
-        except LexalignError as error:
-            failures.append(error)
-    return failures
+def write_textgrids(
+    findings: Findings[Interval],
+    out: str | PathLike[str],
+    *,
+    inputs: Iterable[str | PathLike[str]] = (),
+    overwrite: bool = False,
+) -> list[LexalignError]:
+    """Returns what went wrong. Neither the corpus's files nor other `inputs` are ever replaced."""
+    grids = {name: ({SPEECH: segments}, findings.durations[name]) for name, segments in findings.found.items()}
+    return write_grids(grids, out, [*findings.sources, *inputs], overwrite)

@@ -3,17 +3,16 @@
 from collections.abc import Iterable
 from math import exp
 from os import PathLike
+from typing import Unpack
 
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
-from align.applications.listening.corpus import Findings, listen_to_corpus
-from align.applications.listening.listener import Listener, Span
-from align.applications.listening.loops import make_loop
+from align.applications.decoding.corpus import Findings, Where, decode_corpus
+from align.applications.decoding.loops import LoopDecoder, Span, make_loop
 from align.applications.segmenting import BUILT_IN, FEMALE, MALE, SPEECH
 from align.audio.samples import Audio
 from align.formats.tiers import Interval
-from align.jobs.loop import Progress
 from align.search.graph import Chain, Topology
 from phonesets.errors import UsageError
 from phonesets.pauses import SILENCE
@@ -44,17 +43,15 @@ class Segmenter:
         self._labels = [(MALE, FEMALE)[chain.target] if sex else SPEECH for chain in chains]
         pauses = [Chain(point, point, 0.0, (2,)) for point in (0, 1)]
         topology = Topology([_costlier(model.hmms[MALE]), _costlier(model.hmms[FEMALE]), model.hmms[SILENCE]])
-        self.listener = Listener(model, make_loop(topology, chains + pauses, [0, 1], [0, 1]), len(chains))
+        self.decoder = LoopDecoder(model, make_loop(topology, chains + pauses, [0, 1], [0, 1]), len(chains))
         self._min_pause = min_pause
 
     def segment(self, audio: Audio, rate: float | None = None) -> list[Interval]:
         """The speech in a file, or an array of samples at `rate`, of any length."""
-        return self._joined(self.listener.listen(audio, rate))
+        return self._joined(self.decoder.decode(self.decoder.open(audio, rate)))
 
-    def segment_corpus(
-        self, corpus: str | PathLike[str], *, jobs: int | None = None, progress: Progress | None = None
-    ) -> Findings[Interval]:
-        return listen_to_corpus(self.listener, self._joined, corpus, jobs, progress)
+    def segment_corpus(self, corpus: str | PathLike[str], **where: Unpack[Where]) -> Findings[Interval]:
+        return decode_corpus(self.decoder, lambda spans, _: self._joined(spans), corpus, **where)
 
     def _joined(self, spans: Iterable[Span]) -> list[Interval]:
         segments: list[Interval] = []

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from align.applications.listening.corpus import Findings
-from align.applications.listening.references import partners
+from align.applications.decoding.corpus import Findings
+from align.applications.references import partners, read_utterances
 from align.applications.spotting.spotter import THRESHOLD, Hit
-from align.applications.word_errors_input import read_utterances
 from align.corpus.labels import find_labels
 from align.formats.tiers import Interval, split_tier_name
 from lexicon.entries import word_key

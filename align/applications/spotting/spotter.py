@@ -2,26 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
 from os import PathLike
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
-from align.applications.listening.corpus import Findings, listen_to_corpus
-from align.applications.listening.listener import Listener, Span
-from align.applications.listening.loops import make_loop
-from align.applications.listening.words import PAUSES, Pronunciations
+from align.applications.decoding.corpus import Findings, Where, decode_corpus
+from align.applications.decoding.loops import LoopDecoder, Span, make_loop
+from align.applications.decoding.pronunciations import Pronunciations
 from align.audio.samples import Audio
 from align.forced.dictionaries import LexiconSource
 from align.forced.graph import Phones
-from align.jobs.loop import Progress
 from align.search.graph import Chain
 from lexicon.entries import word_key
 from lexicon.keywords import Labeller, strip_label
 from phonesets.errors import UsageError
+from phonesets.pauses import is_pause
 
 THRESHOLD = 0.1
 
@@ -85,26 +83,25 @@ class Spotter:
         self._forms = [form for form, _ in sounds.values()]
         chains = [Chain(0, 0, weight, phones) for phones, (_, weight) in sounds.items()]
         chains += [
-            Chain(0, 0, 0.0 if phone in PAUSES else -self.tuning.filler_cost, (index,))
+            Chain(0, 0, 0.0 if is_pause(phone, among_words=True) else -self.tuning.filler_cost, (index,))
             for index, phone in enumerate(model.hmms)
             if strip_label(phone) not in model.hmms.keys() - {phone}
         ]
-        self.listener = Listener(model, make_loop(Phones.of(model).topology, chains, [0], [0]), len(sounds))
+        self.decoder = LoopDecoder(model, make_loop(Phones.of(model).topology, chains, [0], [0]), len(sounds))
         self.notes = pronunciations.notes
 
     def spot(self, audio: Audio, rate: float | None = None, *, threshold: float = THRESHOLD) -> list[Hit]:
         """In a file, or an array of samples at `rate`, of any length."""
-        return self.hits(self.listener.listen(audio, rate), threshold)
+        return self.hits(self.decoder.decode(self.decoder.open(audio, rate)), threshold)
 
     def spot_corpus(
         self,
         corpus: str | PathLike[str],
         *,
         threshold: float = THRESHOLD,
-        jobs: int | None = None,
-        progress: Progress | None = None,
+        **where: Unpack[Where],
     ) -> Findings[Hit]:
-        return listen_to_corpus(self.listener, partial(self.hits, threshold=threshold), corpus, jobs, progress)
+        return decode_corpus(self.decoder, lambda spans, _: self.hits(spans, threshold), corpus, **where)
 
     def hits(self, spans: Iterable[Span], threshold: float) -> list[Hit]:
         found = []

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from align.cli import console
+from align.cli import console, options
 
 app = typer.Typer()
 
@@ -23,6 +23,7 @@ def annotate(
     ] = None,
     gap: Annotated[float, typer.Option(min=0, help="Seconds between words that end a sentence-like unit.")] = 0.4,
     context: Annotated[bool, typer.Option(help="Apply the rules' exceptions.")] = True,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Mark fillers, repetitions and sentence-like units in timed words."""
     from align.applications.metadata.recordings import annotate_ctm, annotate_labels
@@ -34,7 +35,7 @@ def annotate(
         annotations = annotate_labels(words, word_lists, gap=gap, context=context)
     else:
         annotations = annotate_ctm(decode(sys.stdin.buffer.read()), word_lists, gap=gap, context=context)
-    unwritten = annotations.write_textgrids(out) if out else []
+    unwritten = annotations.write_textgrids(out, overwrite=overwrite) if out else []
     if not out:
-        print(annotations.as_rttm(), end="")
+        console.emit(annotations.as_rttm())
     console.finish((), annotations.failures + unwritten)

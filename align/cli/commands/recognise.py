@@ -25,6 +25,7 @@ def recognise(
     lexicons: options.Lexicons = None,
     accent: options.AnyAccent = "auto",
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Recognise speech over a word loop or a small grammar."""
     options.use_one_thread()
@@ -39,7 +40,7 @@ def recognise(
     allowed = read_grammar(grammar) if grammar else options.read_keyword_list(words) or None
     recogniser = Recogniser(allowed, model, lexicons=lexicons or (), accent=accent, penalty=penalty)
     with console.progress_bar("Recognising") as progress:
-        findings = recogniser.recognise_corpus(corpus, jobs=jobs, progress=progress)
+        findings = recogniser.recognise_corpus(corpus, jobs=jobs, scheduler=scheduler, progress=progress)
     if layout == "ctm":
         print(findings.as_ctm(lambda word: word), end="")
     else:

@@ -23,8 +23,8 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Count substitutions, deletions and insertions, as NIST's sclite does."""
+    from align.applications.references import parse_utterances
     from align.applications.word_errors import WordErrors, score_words
-    from align.applications.word_errors_input import parse_utterances
     from align.review.columns import format_figures
     from phonesets.files import decode
 

@@ -27,6 +27,7 @@ def spot(
     lexicons: options.Lexicons = None,
     accent: options.AnyAccent = "auto",
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find keywords in audio that has no transcript, and print CTM."""
     options.use_one_thread()
@@ -43,7 +44,9 @@ def spot(
 
         references = read_references(reference)
     with console.progress_bar("Spotting") as progress:
-        findings = spotter.spot_corpus(corpus, threshold=0 if reference else threshold, jobs=jobs, progress=progress)
+        findings = spotter.spot_corpus(
+            corpus, threshold=0 if reference else threshold, jobs=jobs, scheduler=scheduler, progress=progress
+        )
     if reference:
         overall, by_keyword = score_hits(findings, references, spotter.keyword_of, threshold)
         rows = {keyword: own._asdict() for keyword, own in by_keyword.items()}
@@ -52,5 +55,5 @@ def spot(
         else:
             print(format_figures("keyword", rows | {"(total)": overall._asdict()}))
     else:
-        print(findings.as_ctm(lambda hit: hit[1:]), end="")
+        console.emit(findings.as_ctm(lambda hit: hit[1:]))
     console.finish(spotter.notes, findings.failures.values())

@@ -1,4 +1,4 @@
-"""How words that are listened for may be said."""
+"""How the words that a decoder looks for may be said."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,9 +6,7 @@ from align.acoustics.model import Model
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.pronunciations import Vocabulary
 from phonesets.errors import UsageError, as_usage_error
-from phonesets.pauses import SHORT_PAUSE, SILENCE
 
-PAUSES = (SILENCE, SHORT_PAUSE)
 _MOST_WAYS = 16
 
 Way = tuple[tuple[int, ...], float]  # the model's phones, and a log probability

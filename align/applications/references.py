@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from align.corpus.files import walk
+from align.corpus.names import match_names
 from align.corpus.transcripts import read_transcript
 from align.formats.nist import numbered_lines, parse_ctm
 from align.formats.tables import guess_separator, parse_rows
@@ -72,3 +73,17 @@ def _by_id(
             raise LexalignError(message, path, number)
         found[name.lower()] = value.strip()
     return found
+
+
+def partners(names: Collection[str], references: Collection[str]) -> dict[str, str]:
+    """Each recording's name among the references, where CTM and RTTM have had to replace its spaces."""
+    ours, theirs = ({"_".join(name.split()): name for name in side} for side in (names, references))
+    found = {ours[name]: theirs[other] for name, other in match_names(ours, theirs).items()}
+    if strangers := [name for name in names if name not in found]:
+        raise LexalignError(f"the reference has nothing for the recording {strangers[0]!r}")
+    return found
+
+
+def label_files(source: Path) -> list[Path]:
+    """All that may have been read from a file or a folder."""
+    return [Path(file.path) for file in walk(source)] if source.is_dir() else [source]

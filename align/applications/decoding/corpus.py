@@ -1,4 +1,4 @@
-"""Listening to every recording of a corpus, with or without transcripts."""
+"""Decoding every recording of a corpus, with or without transcripts."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -6,18 +6,22 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict, Unpack
 
-from align.alignment import Utterance
-from align.applications.listening.listener import Listener, Span
+from align.applications.decoding.decoder import Decoder
 from align.audio.clip import Clip
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
-from align.jobs.loop import Progress, over_corpus
+from align.jobs.loop import Progress, attempt, over_corpus
 from phonesets.errors import LexalignError
 
-_Heard = tuple[list[Span], float] | LexalignError  # what was found in a file and its duration, or why nothing was
 
-_WHOLE = Utterance("", "")
+class Where(TypedDict, total=False):
+    """Where the work on a corpus runs, and what is told of its progress."""
+
+    jobs: int | None
+    scheduler: str | None
+    progress: Progress | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Findings[Item]:
     found: dict[str, list[Item]]
     durations: dict[str, float]
     failures: dict[str, LexalignError]
+    sources: Sequence[Path] = ()  # the corpus's files, which no output may replace
 
     def ids(self) -> dict[str, str]:
         """What CTM and RTTM call each recording: its stem or, where that would not tell it apart, its name."""
@@ -44,23 +49,25 @@ class Findings[Item]:
         )
 
 
-def listen_to_corpus[Item](
-    listener: Listener,
-    interpret: Callable[[list[Span]], list[Item]],
+def decode_corpus[Found, Item](
+    decoder: Decoder[Found],
+    interpret: Callable[[list[Found], Clip], list[Item]],
     corpus: str | PathLike[str],
-    jobs: int | None,
-    progress: Progress | None,
+    **where: Unpack[Where],
 ) -> Findings[Item]:
-    recordings = [own._replace(utterances=(_WHOLE,)) for own in find_recordings(corpus) if not _is_lone_text(own)]
-    heard = over_corpus(partial(_listen, listener), recordings, jobs=jobs, progress=progress)
-    results = {own.name: result for own, result in heard}
-    findings: Findings[Item] = Findings({}, {}, {})
+    """`interpret` runs on the workers."""
+    present = [own for own in find_recordings(corpus) if not _is_lone_text(own)]
+    recordings = [own._replace(utterances=()) for own in present]  # so that work is not divided by speaker
+    decoded = over_corpus(partial(_decode, decoder, interpret), recordings, **where)
+    results = {own.name: result for own, result in decoded}
+    sources = [path for own in recordings for path in (own.audio, own.transcript) if path]
+    findings: Findings[Item] = Findings({}, {}, {}, [Path(corpus), *sources])
     for recording in recordings:
         name, result = str(recording.name), results[recording.name]
         if isinstance(result, LexalignError):
             findings.failures[name] = result
         else:
-            findings.found[name], findings.durations[name] = interpret(result[0]), result[1]
+            findings.found[name], findings.durations[name] = result
     return findings
 
 
@@ -70,15 +77,18 @@ def _is_lone_text(recording: Recording) -> bool:
     return text is not None and text.with_suffix(".wav") == recording.audio and not recording.audio.exists()
 
 
-def _listen(listener: Listener, recordings: Sequence[Recording]) -> list[_Heard]:
-    files = [own.audio for own in recordings]
-    clips: dict[Clip, Path] = {}
-    results: dict[Path, _Heard] = {}
-    for file in files:
-        try:
-            clips[Clip.of(file, _WHOLE)] = file
-        except LexalignError as error:
-            results[file] = error
-    for clip, heard in listener.listen_to_clips(list(clips)).items():
-        results[clips[clip]] = heard if isinstance(heard, LexalignError) else (heard, clip.end)
-    return [results[file] for file in files]
+def _decode[Found, Item](
+    decoder: Decoder[Found], interpret: Callable[[list[Found], Clip], list[Item]], recordings: Sequence[Recording]
+) -> list[tuple[list[Item], float] | LexalignError]:
+    """What is found in each recording, and its duration."""
+    clips = [attempt(decoder.open, own.audio) for own in recordings]
+    decoded = decoder.decode_clips([clip for clip in clips if isinstance(clip, Clip)])
+
+    def finished(clip: Clip | LexalignError) -> tuple[list[Item], float]:
+        if isinstance(clip, LexalignError):
+            raise clip
+        if isinstance(found := decoded[clip], LexalignError):
+            raise found
+        return interpret(found, clip), clip.end
+
+    return [attempt(finished, clip) for clip in clips]

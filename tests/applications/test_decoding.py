@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.hmm import Hmm, left_to_right
 from align.acoustics.model import Model
-from align.applications.listening.corpus import Findings
-from align.applications.listening.listener import Listener
-from align.applications.listening.loops import make_loop
+from align.applications.decoding.corpus import Findings
+from align.applications.decoding.loops import LoopDecoder, make_loop
 from align.applications.segmenting.segmenter import Segmenter
 from align.arrays import NEVER
 from align.features.settings import Features
@@ -40,7 +39,7 @@ def test_a_loop_scores_as_its_plain_graph_does(seed):
     assert np.bincount(loop.graph.arc_junction).max() <= 8
     expected, found = best_paths([scores] * 2, [plain, loop.graph])
     assert found.score == pytest.approx(expected.score, abs=1e-3)
-    taken = [chains[span.chain] for span in Listener(MODEL, loop, len(chains)).follow([scores], 1.0)]
+    taken = [chains[span.chain] for span in LoopDecoder(MODEL, loop, len(chains)).follow([scores], 1.0)]
     assert [0] + [chain.target for chain in taken[:-1]] == [chain.origin for chain in taken]
 
 
@@ -52,8 +51,8 @@ def test_windows_follow_a_grammar_through_long_audio_and_long_pauses():
         expected.append((index % 2, len(columns) / 100, (len(columns) + len(word)) / 100))
         columns += word + [4] * (9000 if index == 100 else 10 * int(random.integers(2)))
     scores = np.float32(-20) * (np.arange(7) != np.array(columns)[:, None])
-    listener = Listener(MODEL, make_loop(TOPOLOGY, chains, [0], [1]), 2)
-    spans = list(listener.follow(np.split(scores, range(1000, len(scores), 1000)), len(scores) / 100))
+    decoder = LoopDecoder(MODEL, make_loop(TOPOLOGY, chains, [0], [1]), 2)
+    spans = list(decoder.follow(np.split(scores, range(1000, len(scores), 1000)), len(scores) / 100))
     assert [span[:3] for span in spans] == expected
     assert all(span.fits.tolist() == [0, 0] for span in spans)
 

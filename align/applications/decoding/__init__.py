@@ -1,0 +1,1 @@
+"""What spotting, recognising and segmenting share: searching audio that has no transcript."""

@@ -1,0 +1,64 @@
+"""From audio of any length to what a search finds in its scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
+from align.acoustics.model import Model
+from align.acoustics.scoring import Scorer
+from align.arrays import Floats
+from align.audio.clip import Clip, in_batches
+from align.audio.samples import Audio
+from align.features.front_end import LONGEST_WHOLE, open_clip
+from phonesets.errors import LexalignError
+
+
+class Decoder[Item](ABC):
+    """It can be sent to a worker."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_scorer"}
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.model)
+
+    @abstractmethod
+    def follow(self, stretches: Iterable[Floats], duration: float) -> Iterable[Item]:
+        """Search the scores of one clip, which come in parts."""
+
+    def side_by_side(self, scores: Sequence[Floats], durations: Sequence[float]) -> list[list[Item] | LexalignError]:
+        """Search several short clips."""
+        return [list(self.follow([own], duration)) for own, duration in zip(scores, durations, strict=True)]
+
+    def open(self, audio: Audio, rate: float | None = None) -> Clip:
+        """A file, or an array of samples at `rate`."""
+        return open_clip(audio, rate, self.model.features)
+
+    def decode(self, clip: Clip) -> list[Item]:
+        if isinstance(result := self.decode_clips([clip])[clip], LexalignError):
+            raise result
+        return result
+
+    def decode_clips(self, clips: Sequence[Clip]) -> dict[Clip, list[Item] | LexalignError]:
+        """Each fails alone."""
+        results: dict[Clip, list[Item] | LexalignError] = {}
+        for batch in in_batches(clips, batch_seconds()):
+            short: dict[Clip, Floats] = {}
+            for clip in batch:
+                try:
+                    if clip.seconds <= LONGEST_WHOLE:
+                        [short[clip]] = model_input(clip, self.model)
+                    else:
+                        stretches = ahead(score_stretches(model_input(clip, self.model), self._scorer))
+                        results[clip] = list(self.follow((own.scores for own in stretches), clip.end))
+                except LexalignError as error:
+                    results[clip] = error
+            scores = [own.scores for own in score_banks(list(short.values()), self._scorer)]
+            results.update(zip(short, self.side_by_side(scores, [clip.end for clip in short]), strict=True))
+        return results
