@@ -1,10 +1,11 @@
 """OpenFst, through pynini, which has no wheels for some systems and so is imported only where it is used."""
 
+from pathlib import Path
 from typing import Any
 
 from phonesets.errors import LexalignError
 
-GUESSING = "guessing pronunciations"
+MAGIC = b"\xd6\xfd\xb2\x7e"  # the start of every OpenFst file
 
 
 def import_pynini(purpose: str) -> Any:
@@ -13,6 +14,11 @@ def import_pynini(purpose: str) -> Any:
     except ImportError:
         raise LexalignError(f"{purpose} needs pynini; get it with: conda install -c conda-forge pynini") from None
     return pynini
+
+
+def is_fst(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def outputs(fst: Any) -> list[tuple[float, list[int]]]:

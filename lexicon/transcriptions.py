@@ -1,17 +1,18 @@
 """Pronunciations for the words of a text or a word list, as they are written out."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import TYPE_CHECKING, NamedTuple
 
 import phonesets
 from lexicon.entries import Pronunciation
-from lexicon.openfst import GUESSING, import_pynini
 from lexicon.pronouncer import Pronouncer, joined
 from lexicon.text.tokens import Kind, Token, Tokeniser
-from phonesets.errors import LexalignError
 
 if TYPE_CHECKING:
     from lexicon.g2p import G2P
+
+_BATCH = 20_000  # words guessed before any is written
 
 
 class Transcription(NamedTuple):
@@ -22,26 +23,31 @@ class Transcription(NamedTuple):
 
 def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
     """Each distinct word of a text, in order. Numbers and abbreviations are read out."""
-    tokenise, seen = Tokeniser(pronouncer, english=pronouncer.accent is not None), set()
-    for line in text.split("\n"):
-        for token in tokenise(line):
-            if token.kind in (Kind.WORD, Kind.FRAGMENT) and (token.text, token.readings) not in seen:
-                seen.add((token.text, token.readings))
-                yield _transcribe(token, pronouncer)
+    tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None)
+    spoken = (
+        token for line in text.split("\n") for token in tokenise(line) if token.kind in (Kind.WORD, Kind.FRAGMENT)
+    )
+    tokens = {(token.text, token.readings): token for token in spoken}.values()
+    pronouncer.prepare(key for token in tokens for keys in _readings(token) for key in keys)
+    return (_transcribe(token, pronouncer) for token in tokens)
 
 
 def guess_words(text: str, g2p: G2P, count: int = 1) -> Iterator[Transcription]:
     """The model's guesses for each word of a list, whether or not a dictionary has it."""
-    import_pynini(GUESSING)
-    for word in filter(None, (field.strip(',;"') for field in text.split())):
-        try:
-            yield Transcription(word, _by_written_form(g2p.guess(word, count), g2p.phone_set))
-        except LexalignError as error:
-            yield Transcription(word, {}, str(error))
+    words = filter(None, (field.strip(',;"') for field in text.split()))
+    for batch in batched(words, _BATCH, strict=False):
+        guesses = g2p.guess_all(batch, count)
+        for word in batch:
+            written = _by_written_form(guesses[word], g2p.phone_set)
+            yield Transcription(word, written, "" if written else g2p.reason(word))
+
+
+def _readings(token: Token) -> Sequence[Sequence[str]]:
+    return ((token.readings[0][0] + "-",),) if token.kind is Kind.FRAGMENT else token.readings
 
 
 def _transcribe(token: Token, pronouncer: Pronouncer) -> Transcription:
-    readings = ((token.readings[0][0] + "-",),) if token.kind is Kind.FRAGMENT else token.readings
+    readings = _readings(token)
     variants: list[Pronunciation] = []
     for keys in readings:
         words = [pronouncer(key) for key in keys]

@@ -15,17 +15,25 @@ ACCENTS = ("us", "gb")
 PHONE_SET = "beep"
 FOLDER = Path(__file__).parent
 
+_NAMES = {"us": ("us", "usa", "en-us", "american"), "gb": ("gb", "uk", "en-gb", "en-uk", "british")}
 
-def _path(accent: str, suffix: str) -> Path:
-    if accent not in ACCENTS:
-        raise UsageError(f"no built-in accent {accent!r}; choose from {', '.join(ACCENTS)}")
-    return FOLDER / f"{accent}.{suffix}"
+
+def accent_named(name: str) -> str | None:
+    """`gb` or `us`, if this is one of their usual names (`UK`, `en_US`, `British`)."""
+    return next((accent for accent, names in _NAMES.items() if name.lower().replace("_", "-") in names), None)
+
+
+def check_accent(name: str) -> str:
+    if accent := accent_named(name):
+        return accent
+    raise UsageError(f"no built-in accent {name!r}; choose from {', '.join(ACCENTS)}")
 
 
 @cache
 def load(accent: str) -> Lexicon:
     """The built-in dictionary of `us` or `gb`."""
-    return Lexicon(SortedDictionary(_path(accent, "dict"), source=accent), PHONE_SET)
+    accent = check_accent(accent)
+    return Lexicon(SortedDictionary(FOLDER / f"{accent}.dict", source=accent), PHONE_SET)
 
 
 @cache
@@ -33,7 +41,7 @@ def load_g2p(accent: str) -> G2P:
     """The G2P model that was trained on that dictionary."""
     from lexicon.g2p import G2P
 
-    return G2P.load(_path(accent, "g2p"))
+    return G2P.load(FOLDER / f"{check_accent(accent)}.g2p")
 
 
 def in_phone_set(variants: Variants, accent: str, target: str) -> Variants:

@@ -17,7 +17,7 @@ Lookup = Callable[[str], Sequence[Pronunciation] | None]
 _MOST_VARIANTS = 4
 _LONGEST_WORD = 60
 _SIBILANTS = ("s", "z", "ʃ", "ʒ", "tʃ", "dʒ")
-_NUMBER = re.compile(
+_NUMBER = (
     "(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million"
     "|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 )
@@ -134,7 +134,7 @@ class Deriver:
         parts = [part for part in re.split(r"[-_ ‐‑–/]+", word) if part]
         if parts != [word]:
             return parts
-        if "".join(numbers := _NUMBER.findall(word)) == word and len(numbers) > 1:
+        if "".join(numbers := re.findall(_NUMBER, word)) == word and len(numbers) > 1:
             return numbers
         # Parts under four letters are too often there by chance. The most even split is the likeliest.
         for cut in sorted(range(4, len(word) - 3), key=lambda cut: abs(2 * cut - len(word) - 0.5)):
@@ -155,7 +155,7 @@ class Deriver:
             if self.phone_set and not phonesets.load(self.phone_set).describe(choices[i + 1][0].phones[0]).syllabic:
                 choices[i] = distinct(map(self._unlinked, choices[i]))
             if closed:
-                choices[i + 1] = tuple(map(_demoted, choices[i + 1]))
+                choices[i + 1] = tuple(map(demoted, choices[i + 1]))
         return distinct(_joined(pieces, " + ".join(parts)) for pieces in islice(product(*choices), _MOST_VARIANTS))
 
 
@@ -167,7 +167,7 @@ def _shortened(variant: Pronunciation) -> Pronunciation:
     return variant._replace(phones=variant.phones[:-1], stress=variant.stress[:-1])
 
 
-def _demoted(variant: Pronunciation) -> Pronunciation:
+def demoted(variant: Pronunciation) -> Pronunciation:
     return variant._replace(stress=tuple(2 if level == 1 else level for level in variant.stress))
 
 

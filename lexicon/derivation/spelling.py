@@ -34,25 +34,22 @@ _ENDINGS = [
     ("(?<=l)ly", "l", "ly"),
 ]
 _RESPELLINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=..[^aeiou]|.[a-z]i)our(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "or"),
-        (r"(?<=..[^aeiou]|.[a-z]i)or(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "our"),
-        (r"(?<=...[iy])s(?=e[sdr]?s?$|ing|ation|abl)", "z"),
-        (r"(?<=...[iy])z(?=e[sdr]?s?$|ing|ation|abl)", "s"),
-        (r"(?<=..[bt])re(?=s?$)", "er"),
-        (r"(?<=..[bt])er(?=s?$)", "re"),
-        (r"(?<=..[lg])ogue(?=s?$)", "og"),
-        (r"(?<=..[lg])og(?=s?$)", "ogue"),
-        (r"(?<=.[fct])ence(?=s?$|less)", "ense"),
-        (r"(?<=.[fct])ense(?=s?$|less)", "ence"),
-        (r"(?<=..[aeio])ll(?=ed$|ings?$|[eo]rs?$|ous|ist)", "l"),
-        (r"(?<=..[aeio])l(?=ed$|ings?$|[eo]rs?$|ous|ist)", "ll"),
-        (r"(?<=[hnpcfl])[ao]e(?=m[aio]|sth|d[io]|sar|t[aui]|ol|uv)", "e"),
-        (r"(?<=gram)me(?=s?$)", ""),
-    ]
+    (r"(?<=..[^aeiou]|.[a-z]i)our(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "or"),
+    (r"(?<=..[^aeiou]|.[a-z]i)or(?=$|s$|e[dr]|ing|abl|i[tsz]|ful|less|hood|ly)", "our"),
+    (r"(?<=...[iy])s(?=e[sdr]?s?$|ing|ation|abl)", "z"),
+    (r"(?<=...[iy])z(?=e[sdr]?s?$|ing|ation|abl)", "s"),
+    (r"(?<=..[bt])re(?=s?$)", "er"),
+    (r"(?<=..[bt])er(?=s?$)", "re"),
+    (r"(?<=..[lg])ogue(?=s?$)", "og"),
+    (r"(?<=..[lg])og(?=s?$)", "ogue"),
+    (r"(?<=.[fct])ence(?=s?$|less)", "ense"),
+    (r"(?<=.[fct])ense(?=s?$|less)", "ence"),
+    (r"(?<=..[aeio])ll(?=ed$|ings?$|[eo]rs?$|ous|ist)", "l"),
+    (r"(?<=..[aeio])l(?=ed$|ings?$|[eo]rs?$|ous|ist)", "ll"),
+    (r"(?<=[hnpcfl])[ao]e(?=m[aio]|sth|d[io]|sar|t[aui]|ol|uv)", "e"),
+    (r"(?<=gram)me(?=s?$)", ""),
 ]
-_RESPELT = re.compile("|".join(pattern.pattern for pattern, _ in _RESPELLINGS))
+_RESPELT = "|".join(pattern for pattern, _ in _RESPELLINGS)  # compiled on first use: most clips need none
 
 
 @cache
@@ -78,9 +75,9 @@ def respellings(word: str) -> Iterator[str]:
     """The word as it might be spelled across the Atlantic, or without its accents."""
     if not word.isascii() and (plain := unaccented(word)) != word:
         yield plain
-    if _RESPELT.search(word):
-        others = [other for pattern, new in _RESPELLINGS if (other := pattern.sub(new, word)) != word]
+    if re.search(_RESPELT, word):
+        others = [other for pattern, new in _RESPELLINGS if (other := re.sub(pattern, new, word)) != word]
         yield from others
         if len(others) > 1:  # COLOURISED
-            twice = (pattern.sub(new, others[0]) for pattern, new in _RESPELLINGS)
+            twice = (re.sub(pattern, new, others[0]) for pattern, new in _RESPELLINGS)
             yield from (other for other in twice if other not in (word, others[0]))

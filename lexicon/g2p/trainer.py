@@ -1,6 +1,6 @@
 """Training a G2P model on a dictionary."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from itertools import accumulate, pairwise
 from math import ceil
@@ -9,26 +9,39 @@ import numpy as np
 
 from lexicon import ngrams
 from lexicon.entries import Lexicon, Pronunciation
-from lexicon.g2p import ranker
+from lexicon.g2p import network, storage
 from lexicon.g2p.graphones import run_lengths
 from lexicon.g2p.model import G2P, LONGEST_WORD, letters_of
-from lexicon.g2p.storage import Header, Parts, Run, Tables, pack_costs
-from phonesets.errors import LexalignError
+from lexicon.g2p.storage import Header, Parts, Run, Tables
+from phonesets.errors import LexalignError, UsageError
+
+EPOCHS = 16
 
 _ORDER = 7
 _CAUTION = (1.1, 1.15, 1.15)  # held-out words are guessed better with more discount than the formula gives
 _LONGEST_RUN = 8
+_FEWEST_FOR_NETWORK = 1000  # entries
+_NETWORK_SHARE = 0.55
 
 Paired = list[tuple[str, Run]]  # a word's letters, each with its phones
 
 
 def train_g2p(
-    lexicon: Lexicon, *, pruning: float = 0.25, on_left_out: Callable[[str], object] = lambda word: None
+    lexicon: Lexicon,
+    *,
+    pruning: float = 0.25,
+    epochs: int = EPOCHS,
+    start: G2P | None = None,
+    on_left_out: Callable[[str], object] = lambda word: None,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> G2P:
     """More `pruning` gives a smaller model that opens sooner and errs a little more.
 
+    The network makes `epochs` passes over the entries, from the weights of `start` if that is given; 0 leaves it out.
     `on_left_out` is told of each entry with far more phones than letters (`www`), from which nothing is learned.
     """
+    if start and not network.layer_count(start.parts.weights):
+        raise UsageError("the G2P model to start from has no network of the present kind")
     words = _pair([(word, said) for word, variants in lexicon.words.items() for said in variants], on_left_out)
     if not words:
         raise LexalignError("the dictionary has no entries to learn from")
@@ -36,18 +49,16 @@ def train_g2p(
     runs = _by_frequency(run for word in words for _, run in word)
     numbered = [[(letters[letter], runs[run]) for letter, run in word] for word in words]
     del words
-    stressed = np.array([False, *(any(stress == 1 for _, stress in run) for run in runs)])
-    by_length = defaultdict(list)
-    for word in numbered:
-        by_length[len(word)].append(word)
-    arrays = [np.array(group) for group in by_length.values()]
-    groups = [ranker.Readings(array[..., 0], array[..., 1], stressed[array[..., 1]]) for array in arrays]
-    one_main_stress = np.concatenate([group.stressed.sum(axis=1) == 1 for group in groups]).mean() > 0.9
-    start, tables = _joint_ngrams(numbered, stressed.tolist(), pruning)
-    network = ranker.Ranker(*(weights.astype(np.float16) for weights in ranker.train(groups)))
-    return G2P(
-        Parts(Header(list(letters), list(runs), lexicon.phone_set, bool(one_main_stress), start), tables, network)
-    )
+    stressed = [False, *(any(stress == 1 for _, stress in run) for run in runs)]
+    one_main_stress = np.mean([sum(stressed[run] for _, run in word) == 1 for word in numbered]) > 0.9
+    first_state, tables = _joint_ngrams(numbered, stressed, pruning)
+    header = Header(list(letters), list(runs), lexicon.phone_set, bool(one_main_stress), first_state, 0.0)
+    if epochs < 1 or len(numbered) < _FEWEST_FOR_NETWORK:
+        return G2P(Parts(header, tables, {}))
+    from lexicon.g2p.descent import fit  # imports JAX
+
+    weights = fit(header, numbered, np.array(stressed), epochs, start.parts if start else None, on_progress)
+    return G2P(Parts(header._replace(network_share=_NETWORK_SHARE), tables, weights))
 
 
 def _pair(entries: list[tuple[str, Pronunciation]], on_left_out: Callable[[str], object]) -> list[Paired]:
@@ -82,13 +93,4 @@ def _joint_ngrams(words: list[list[tuple[int, int]]], stressed: list[bool], prun
     sequences = ([token[kind] for kind in _backwards(word, stressed)] for word in words)
     model = ngrams.automaton(ngrams.estimate(sequences, _ORDER, least_gain=pruning, caution=_CAUTION))
     letters, runs, _ = np.array(kinds).T
-    columns = (
-        letters,
-        runs,
-        model.arc_counts,
-        pack_costs(model.final_costs),
-        model.tokens,
-        pack_costs(model.costs),
-        model.targets,
-    )
-    return model.start, Tables(*(column.astype(np.min_scalar_type(column.max())) for column in columns))
+    return model.start, storage.pack(letters, runs, model)

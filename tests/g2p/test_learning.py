@@ -1,11 +1,13 @@
-"""The pairing, the n-gram model and the network, each against a slow, plain way of getting the same answer."""
+"""The graphones, the network and the search, each against a slow, plain way of getting the same answer."""
 
 from itertools import product
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from lexicon.g2p import graphones, ranker
+from lexicon import ngrams
+from lexicon.g2p import graphones, network, search
 
 
 @pytest.mark.parametrize(("letters", "phones"), [(1, 1), (1, 2), (3, 2), (4, 5), (5, 1)])
@@ -27,26 +29,57 @@ def test_silent_letters_and_double_phones_are_found():
     assert found == [[1, 2], [1, 2, 0], [1, 1], [1, 1, 0], [1, 1, 2], [2, 1, 1], None]
 
 
-def test_the_networks_slopes_equal_finite_differences():
+def random_weights(runs=5):
     random = np.random.default_rng(0)
-    network = ranker.Ranker(*(random.normal(0, 0.1, shape) for shape in ranker._shapes(4)))
-    runs = random.integers(1, 5, (3, 6))
-    readings = ranker.Readings(random.integers(1, 9, (3, 6)), runs, runs == 2)
-    before = ranker.costs(network, readings).sum() / runs.size
-    for weights, slope in zip(network, ranker._slopes(network, *ranker._examples(readings)), strict=True):
-        step = random.normal(0, 1e-7, weights.shape)
-        weights += step
-        assert ranker.costs(network, readings).sum() / runs.size - before == pytest.approx(
-            (slope * step).sum(), rel=0.01
+    return {name: random.normal(0, 0.5, shape).astype("f4") for name, shape in network.shapes(9, runs, 4, 2, 2).items()}
+
+
+def test_the_encoder_equals_a_plain_lstm_on_each_word_of_a_row():
+    weights, words = random_weights(), [[1, 5, 2], [8], [3, 3, 7, 4]]
+
+    def lstm(name, inputs):
+        output = cell = np.zeros(4)
+        for x in inputs:
+            gates = x @ weights[f"{name}_input"] + output @ weights[f"{name}_recurrent"] + weights[f"{name}_bias"]
+            cell = expit(gates[4:8]) * cell + expit(gates[:4]) * np.tanh(gates[12:])
+            yield (output := expit(gates[8:12]) * np.tanh(cell))
+
+    def layer(n, inputs):
+        return np.hstack([[*lstm(f"forward{n}", inputs)], [*lstm(f"backward{n}", inputs[::-1])][::-1]])
+
+    def normal(x):
+        return x / np.sqrt((x**2).mean(axis=1, keepdims=True) + 1e-5)
+
+    firsts = [normal(layer(0, weights["letters"][word])) for word in words]
+    expected = np.vstack([normal(first + layer(1, first)) for first in firsts])
+    row, continues = np.concatenate(words)[:, None], np.array([[0, 1, 1, 0, 0, 1, 1, 1]], "f4").T
+    assert network.encode(weights, row, continues) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_decoder_shares_a_probability_of_one_among_all_readings():
+    weights, runs = random_weights(runs=3), np.array([*product(range(3), repeat=4)])
+    context, _ = network.read(weights, np.array([[1, 5, 2, 2]]).T)
+    cues = network.history(weights, runs, np.array([0, 1, 0])).reshape(runs.size, -1)
+    costs = network.costs(weights, context, np.tile(np.arange(4), len(runs)), cues, runs.ravel())
+    assert np.exp(-costs.reshape(runs.shape).sum(axis=1)).sum() == pytest.approx(1, rel=1e-5)
+
+
+def test_the_search_finds_the_cheapest_of_all_paths():
+    random = np.random.default_rng(0)
+    model = ngrams.automaton(ngrams.estimate(random.integers(1, 4, (40, 4)).tolist(), 3))
+    counts, extra = np.array([[3, 3], [3, 3], [0, 3]]), random.random((5, 3), "f4")
+    paths = search.best_paths(model, search.Options(counts, np.tile([1, 2, 3], 5), extra.ravel()), 27, np.inf)
+
+    def cost(path, rows):
+        state, total = np.array([model.start]), extra[rows, np.array(path) - 1].sum()
+        for token in (*path[::-1], ngrams.END):
+            step, state = model.step(state, np.array([token]))
+            total += step[0]
+        return total
+
+    for word, rows in enumerate([[0, 2], [1, 3, 4]]):
+        expected = sorted((cost(path, rows), list(path)) for path in product([1, 2, 3], repeat=len(rows)))
+        assert paths.tokens[paths.words == word, : len(rows)].tolist() == [path for _, path in expected]
+        assert paths.costs[paths.words == word] == pytest.approx(
+            [total - extra[rows, np.array(path) - 1].sum() for total, path in expected], rel=1e-5
         )
-        weights -= step
-
-
-def test_readings_that_share_their_letters_cost_what_each_costs_alone():
-    random = np.random.default_rng(0)
-    network = ranker.Ranker(*(random.normal(0, 0.1, shape) for shape in ranker._shapes(4)))
-    letters, runs = random.integers(1, 9, (1, 9)), np.tile(random.integers(1, 5, 9), (4, 1))
-    runs[[1, 2, 3], [0, 4, 8]] = runs[0, [0, 4, 8]] % 4 + 1
-    alone = [ranker.costs(network, ranker.Readings(letters, row, row == 2))[0] for row in runs[:, None]]
-    assert len(set(alone)) == 4
-    assert ranker.costs(network, ranker.Readings(letters, runs, runs == 2)) == pytest.approx(alone)

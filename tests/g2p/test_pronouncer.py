@@ -1,15 +1,13 @@
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lexicon import builtin
 from lexicon.entries import Lexicon, Pronunciation
 from lexicon.pronouncer import DERIVED, GUESSED, Pronouncer
-
-needs_pynini = pytest.mark.skipif(not find_spec("pynini"), reason="needs pynini")
 
 
 def own(phone_set=None, **words):
@@ -39,7 +37,6 @@ def test_without_an_accent_nothing_english_is_assumed():
     assert "no G2P model" in pronouncer.reason("hales")
 
 
-@needs_pynini
 @pytest.mark.parametrize(
     ("accent", "word", "expected"),
     [
@@ -48,6 +45,8 @@ def test_without_an_accent_nothing_english_is_assumed():
         ("gb", "blorter", "b l ao t ax"),
         ("gb", "blorter", "b l ao t ax r"),
         ("gb", "snöb-flib", "s n oh b f l ih b"),
+        ("uk", "rnlx", "aa r eh n eh l eh k s"),
+        ("gb", "dvsa", "d iy v iy eh s ey"),
         ("us", "xkcd", "eh k s k ey s iy d iy"),
     ],
 )
@@ -57,7 +56,6 @@ def test_unknown_words_are_marked(accent, word, expected):
     assert word not in pronouncer and {variant.source for variant in pronouncer(word)} <= {DERIVED, GUESSED}
 
 
-@needs_pynini
 @pytest.mark.parametrize("accent", ["us", "gb"])
 def test_guesses_have_one_main_stress_mostly_where_the_ending_puts_it(accent):
     pronouncer, right = Pronouncer(accent), []
@@ -78,15 +76,41 @@ def test_any_key_has_variants_or_a_reason(key, accent):
     assert all(variant.phones and len(variant.stress) in (0, len(variant.phones)) for variant in pronouncer(key))
 
 
-def test_without_pynini_only_guessing_is_lost_and_one_message_says_how_to_get_it():
-    program = (
-        "import sys; sys.modules['pynini'] = sys.modules['pywrapfst'] = None; from align.cli.main import main; main()"
-    )
-    command = [sys.executable, "-c", program, "pronounce"]
-    result = subprocess.run(command, input="cat blorter wallaby's flumb", capture_output=True, text=True, check=False)
-    assert {line.split("\t")[0] for line in result.stdout.splitlines()} == {"cat", "wallaby's"}
-    assert result.returncode == 1 and result.stderr.count("\n") == 1
-    assert "'blorter', 'flumb'" in result.stderr and "conda-forge" in result.stderr
+def test_guessing_needs_neither_pynini_nor_jax():
+    program = "import sys; sys.modules.update(pynini=None, jax=None); from align.cli.main import main; main()"
+    result = subprocess.run([sys.executable, "-c", program, "pronounce", "blorter"], capture_output=True, check=True)
+    assert result.stdout.startswith(b"blorter\tb l ao t ax\n")
+
+
+def test_prepared_words_need_no_more_guesses(monkeypatch):
+    keys = ["cat", "cats's", "blorter", "snöv-flib-dog", "marivaux", "xkcd", "ж", "retr-"]
+    expected, model, batches = [*map(Pronouncer("gb"), keys)], builtin.load_g2p("gb"), []
+    guess_all = model.guess_all
+    monkeypatch.setattr(model, "guess_all", lambda words: batches.append([*words]) or guess_all(batches[-1]))
+    (pronouncer := Pronouncer("gb")).prepare(keys)
+    assert [*map(pronouncer, keys)] == expected
+    assert batches == [["blorter", "snov", "flib", "marivaux", "xkcd", "ж"]]
+
+
+def test_each_step_can_be_turned_off():
+    mine = [own("arpabet", zorp="Z AO R P")]
+    pronouncer = Pronouncer("us", mine, builtin=False)
+    assert [spoken(pronouncer, word)[0] for word in ("zorps", "nhs", "cat")] == [
+        "Z AO R P S",
+        "EH N EY CH EH S",
+        "K AE T",
+    ]
+    assert pronouncer("cat")[0].source == GUESSED and pronouncer.derivation("zorps") == "zorp + s"
+    assert Pronouncer("us", mine, derive=False)("zorps")[0].source == GUESSED
+    assert not Pronouncer("us", mine, guess=False, g2p=pytest.fail)("blorter")
+
+
+def test_words_or_files_can_be_arguments(lexalign, tmp_path):
+    (tmp_path / "list").write_text("tomato\nand/or\n")
+    typed = lexalign("pronounce", "tomato", "and/or", "--accent", "UK").stdout
+    assert typed.startswith("tomato\tt ax m aa t ow\n") and typed == lexalign("pronounce", tmp_path / "list").stdout
+    for missing in "words.txt", tmp_path / "missing":
+        assert "No such file" in lexalign("pronounce", missing, status=1).stderr
 
 
 def test_pronounce_prints_citation_forms(lexalign):

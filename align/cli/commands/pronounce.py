@@ -1,5 +1,7 @@
 """`lexalign pronounce`."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,10 +17,14 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Words = Annotated[list[str] | None, options.input_file("Words, or a file of them.")]
+
+_FILE_NAME = re.compile(r"(?i)^[.~]*[/\\].|.\.(txt|text|lab|li?st|words|dic|dict|[ct]sv|md|gz|bz2|xz|zip)$")
+
 
 @app.command()
 def pronounce(
-    file: Annotated[Path, options.input_file("Words or text.")] = console.STREAM,
+    words: Words = None,
     accent: Annotated[str, typer.Option(metavar="gb|us", help="The built-in dictionary.")] = "gb",
     phones: Annotated[str, typer.Option(metavar="SET", help="The phone set to print.")] = "beep",
     lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to look in first; may be repeated.")] = None,
@@ -36,9 +42,22 @@ def pronounce(
     phones = phonesets.load(phones).name
     lexicons = [read_lexicon(path, target=phones) for path in lexicon or ()]
     console.say(*(problem for own in lexicons for problem in own.problems))
-    pronouncer = Pronouncer(accent.lower(), lexicons, phone_set=phones, weak_forms=weak_forms)
-    words = transcriptions.pronounce(console.read_input(file), pronouncer)
-    print_transcriptions(words, lambda variant: f"\t{variant.source}" if sources else "")
+    pronouncer = Pronouncer(accent, lexicons, phone_set=phones, weak_forms=weak_forms)
+    said = transcriptions.pronounce(read_words(words), pronouncer)
+    print_transcriptions(said, lambda variant: f"\t{variant.source}" if sources else "")
+
+
+def read_words(arguments: list[str] | None) -> str:
+    """The arguments themselves, unless they all name files. A missing file is not mistaken for a word."""
+
+    def is_file(name: str) -> bool:
+        in_folder = " " not in name and os.path.isdir(os.path.dirname(name))  # noqa: PTH112, PTH120
+        there = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
+        return name == "-" or there or in_folder or bool(_FILE_NAME.search(name))
+
+    if arguments and not all(map(is_file, arguments)):
+        return "\n".join(arguments)
+    return "\n".join(console.read_input(Path(name)) for name in arguments or ["-"])
 
 
 def print_transcriptions(words: Iterable[Transcription], extra: Callable[[Pronunciation], str]) -> None:
