@@ -1,7 +1,7 @@
 """Audio from files and arrays, as one channel of float32 samples in -1..1 at the rate asked for."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -9,23 +9,24 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from align.audio.sndfile import open_sound
-from align.audio.sources import BLOCK, AudioInfo, Source, holds_parameters, stamp
+from align.audio.sources import BLOCK, AudioInfo, Source, holds_parameters, open_plain, stamp
 from align.audio.spool import Spool
+from align.audio.wav import open_wav
 from phonesets.errors import LexalignError, UsageError
-
-__all__ = ["Audio", "AudioInfo", "audio_info", "from_array", "read_audio", "read_blocks"]
 
 MAX_HOURS = 48
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 4_000, 768_000
 
+_HEAD = 1 << 12  # bytes by which a file's format is known
+_OPPOSED = -0.5  # the correlation below which a channel is taken to be wired in reverse
+
 Audio = str | PathLike[str] | ArrayLike  # a file, or samples
-Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
+type Watcher = Callable[[Iterator[np.ndarray], AudioInfo], Iterator[np.ndarray]]
 
 
 def audio_info(path: str | PathLike[str]) -> AudioInfo:
-    with closing(_open(Path(path))) as source:
+    with closing(open_audio(Path(path))) as source:
         return source.info
 
 
@@ -43,7 +44,7 @@ def read_blocks(
     If that is the whole file, its blocks of frames by channels pass through `watch` as they are decoded.
     """
     path = Path(path)
-    with closing(_open(path)) as source:
+    with closing(open_audio(path)) as source:
         info = source.info
         if channel is not None and not 0 <= channel < info.channels:
             raise LexalignError(f"channel {channel + 1} is wanted, but the audio has {info.channels}", path)
@@ -88,10 +89,11 @@ def from_array(samples: ArrayLike, source_rate: float | None, rate: int) -> np.n
     return _join(resample(mix_down(blocks), source_rate, rate)).clip(-1, 1)
 
 
-def _open(path: Path) -> Source:
+def open_audio(path: Path) -> Source:
+    """With all its channels, at its own rate. The caller closes it."""
     if holds_parameters(path):
         raise LexalignError("this holds HTK's features, and not audio; only aligning and training can use those", path)
-    source = open_sound(path) or _open_media(path)
+    source = _source(path)
     try:
         _check(*source.info, path)
     except LexalignError:
@@ -100,9 +102,19 @@ def _open(path: Path) -> Source:
     return source
 
 
-def _open_media(path: Path) -> Source:
-    if stamp(path).size == 0:
-        raise LexalignError("the audio file is empty", path)
+def _source(path: Path) -> Source:
+    """The cheapest reader that gives all the audio. Each library is imported only for a file that needs it."""
+    with ExitStack() as stack:
+        file = stack.enter_context(open_plain(path))
+        if not (head := file.read(_HEAD)):
+            raise LexalignError("the audio file is empty", path)
+        if wav := open_wav(file, path, head):
+            stack.pop_all()
+            return wav
+        from align.audio.sndfile import open_sound
+
+        if sound := open_sound(file, path, head):
+            return sound
     from align.audio.media import MediaSource
 
     return MediaSource(path)
@@ -130,7 +142,7 @@ def _convert(
     overshoots = source.info.rate != rate or not source.can_seek  # filters and lossy codecs do
     for block in resample(mix_down(blocks, channel), source.info.rate, rate):
         if len(block):
-            yield block.clip(-1, 1) if overshoots else block
+            yield block.clip(-1, 1, out=block) if overshoots else block
 
 
 def _join(blocks: Iterable[np.ndarray]) -> np.ndarray:
@@ -139,16 +151,13 @@ def _join(blocks: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _decode_all(path: Path, rate: int, channel: int | None) -> Iterator[np.ndarray]:
-    with closing(_open(path)) as source:
+    with closing(open_audio(path)) as source:
         yield from _convert(source, 0, source.info.frames, rate, channel)
 
 
 @lru_cache(maxsize=4)
 def _spool(path: Path, _stamp: object, rate: int, channel: int | None) -> Spool:
     return Spool(path, _decode_all(path, rate, channel))
-
-
-_OPPOSED = -0.5  # the correlation below which a channel is taken to be wired in reverse
 
 
 def mix_down(blocks: Iterable[np.ndarray], channel: int | None = None) -> Iterator[np.ndarray]:
@@ -158,16 +167,17 @@ def mix_down(blocks: Iterable[np.ndarray], channel: int | None = None) -> Iterat
         if channel is not None or block.shape[1] == 1:
             yield np.ascontiguousarray(block[:, channel or 0])
             continue
-        sample = np.array(block[::7].T, np.float64, order="C")
+        sample = np.array(block[::31].T, np.float64, order="C")
         sample -= sample.mean(axis=1, keepdims=True)
         products = covariance = products + np.einsum("it,jt->ij", sample, sample)
         power = covariance.diagonal()
         loudest = power.argmax()
         signs = np.where(covariance[loudest] < _OPPOSED * np.sqrt(power * power[loudest]), -1, 1)
-        mixed = block[:, 0].copy()
+        mixed = block[:, 0]
         for other in range(1, len(signs)):  # several times faster than a product with so thin a matrix
-            (np.add if signs[other] == signs[0] else np.subtract)(mixed, block[:, other], out=mixed)
-        yield mixed / len(signs)
+            mixed = (np.add if signs[other] == signs[0] else np.subtract)(mixed, block[:, other])
+        mixed *= 1 / len(signs)
+        yield mixed
 
 
 def resample(blocks: Iterable[np.ndarray], source_rate: float, rate: int) -> Iterator[np.ndarray]:

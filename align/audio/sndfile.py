@@ -1,10 +1,12 @@
-"""All that libsndfile reads."""
+"""What libsndfile reads whole: uncompressed audio, and FLAC and MP3 that state their true length."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
@@ -12,6 +14,8 @@ import soundfile
 from align.audio.sources import BLOCK, AudioInfo, cut_short, stamp
 from phonesets.errors import LexalignError
 
+_FLAC_START = b"fLaC\0\0\0\x22"
+_XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
 _EXACT_SEEKS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
@@ -66,19 +70,43 @@ class SoundSource:
         self.file.close()
 
 
-def open_sound(path: Path) -> SoundSource | None:
-    """None if the file is not for libsndfile."""
+def open_sound(file: BinaryIO, path: Path, head: bytes) -> SoundSource | None:
+    """None if libsndfile can't read the file, whose first bytes are `head`, or might stop before its end.
+
+    It believes a header's length, which is false in a file that was piped, cut or joined without decoding.
+    """
+    if head.startswith(b"OggS") or (head.startswith(b"NIST") and b"end_head" not in head[:1024]):
+        return None
+    mpeg = head.startswith((b"ID3", b"\xff"))
+    if (mpeg and not _mp3_is_whole(file, head)) or (head.startswith(b"RIFF") and head[20:22] in (b"P\0", b"U\0")):
+        return None
     try:
-        return SoundSource(path) if path.suffix.lower() not in (".mp3", ".mp2") or _states_its_length(path) else None
+        source = SoundSource(path)
     except soundfile.LibsndfileError, OSError, TypeError:  # TypeError: a name that ends in .raw
         return None
+    whole = source.info.frames > 0 and (mpeg or not source.subtype.startswith("MPEG"))
+    if whole and (source.file.format != "FLAC" or _flac_is_whole(path, stamp(path))):
+        return source
+    source.close()
+    return None
 
 
-def _states_its_length(mp3: Path) -> bool:
-    """Without a true Xing header, as in a stream's capture or in files joined end to end, libsndfile stops early."""
-    with mp3.open("rb") as file:
-        tag = file.read(10)
-        start = 10 + sum(byte << 7 * at for at, byte in enumerate(tag[:5:-1])) if tag.startswith(b"ID3") else 0
-        file.seek(start)
-        match = re.search(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", file.read(64), re.DOTALL)
-        return match is not None and 0 <= file.seek(0, 2) - start - int.from_bytes(match[1]) <= 128  # a closing tag
+def _mp3_is_whole(file: BinaryIO, head: bytes) -> bool:
+    """Whether a Xing header counts all the file's bytes."""
+    start = 10 + sum(byte << 7 * at for at, byte in enumerate(head[9:5:-1])) if head.startswith(b"ID3") else 0
+    file.seek(start)
+    match = _XING.search(file.read(64))
+    return match is not None and 0 <= file.seek(0, 2) - start - int.from_bytes(match[1]) <= 128  # a closing tag
+
+
+@lru_cache(maxsize=1024)
+def _flac_is_whole(path: Path, _stamp: object) -> bool:
+    """Whether its first and last samples are there, and no second stream follows."""
+    try:
+        with _Stream(path) as sound, path.open("rb") as file:
+            sound.seek(sound.frames - 1)
+            sound.seek(0)
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                return data.find(_FLAC_START, 4) < 0
+    except soundfile.LibsndfileError, OSError:
+        return False

@@ -1,9 +1,10 @@
 """An audio file opened for decoding, at its own rate and with all its channels."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 
@@ -51,6 +52,16 @@ def stamp(path: Path) -> Stamp:
     return Stamp(str(path.absolute()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+def open_plain(path: Path) -> BinaryIO:
+    """Only a plain file will do: opening a pipe waits for a writer, and audio is read more than once."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise LexalignError("this is a pipe, a device or a folder, and not a file", path)
+        return path.open("rb", buffering=0)
+    except OSError as error:
+        raise LexalignError(error.strerror or str(error), path) from None
+
+
 def cut_short(path: Path, frames: int, info: AudioInfo) -> LexalignError:
     return LexalignError(
         f"the audio is cut short or damaged: it stops at {frames / info.rate:.2f} s of {info.duration:.2f} s", path
@@ -61,6 +72,6 @@ def holds_parameters(path: Path) -> bool:
     """As against audio, which HTK can store in the same way."""
     if path.suffix.lower() not in PARAMETER_SUFFIXES:
         return False
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(OSError, LexalignError), open_plain(path) as file:
         return file.read(12)[8:] != _WAVEFORM
     return True

@@ -1,30 +1,37 @@
-"""The header of a NIST SPHERE file."""
+"""NIST SPHERE: its header, and shorten-compressed mu-law (Switchboard, Fisher), which FFmpeg decodes only in disguise.
+
+Shorten packs a mu-law sample as its rank among the 256 codes, just as it packs a 16-bit sample. So the stream is
+relabelled as 16-bit, and the decoded ranks are turned back into samples. That fails for a block which the packer
+chose to shift, so the result counts only if it has the header's checksum.
+"""
 
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from align.audio.sources import open_plain
 from phonesets.errors import LexalignError
 
 MAGIC = b"NIST_1A"
 _LARGEST_HEADER = 1 << 16
+_CODES = np.concatenate([np.arange(128), np.arange(255, 127, -1)])  # from the most negative to the most positive
+_MAGNITUDES = (((~_CODES & 15) * 8 + 132) << (~_CODES >> 4 & 7)) - 132  # G.711
+_SAMPLES = (np.where(_CODES < 128, -_MAGNITUDES, _MAGNITUDES) / 32768).astype(np.float32)
+_MU_LAW, _SIXTEEN_BIT = 0b010011000, 0b010010101  # the stream's first nine bits: sample type 8, and type 5
 
-Header = dict[str, int | float | str]
+type Header = dict[str, int | float | str]
 
 
 def sphere_header(path: Path) -> Header:
     """Its fields by name, such as `speaker_id` and `sample_count`; empty if the file is not SPHERE."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(_LARGEST_HEADER)
-    except OSError as error:
-        raise LexalignError(error.strerror or str(error), path) from None
+    with open_plain(path) as file:
+        head = file.read(_LARGEST_HEADER)
     if not head.startswith(MAGIC):
         return {}
     text, ended, _ = head.partition(b"\nend_head")
     if not ended:
-        raise LexalignError("the SPHERE header has no end_head line", path)
+        raise LexalignError(f"the SPHERE header has no end_head line in its first {_LARGEST_HEADER >> 10} KiB", path)
     fields: Header = {}
     for number, line in enumerate(text.decode("latin-1").split("\n")[2:], 3):
         if not line.strip() or line.startswith(";"):
@@ -41,10 +48,8 @@ def sphere_header(path: Path) -> Header:
     return fields
 
 
-_CODES = np.concatenate([np.arange(128), np.arange(255, 127, -1)])  # from the most negative to the most positive
-_MAGNITUDES = (((~_CODES & 15) * 8 + 132) << (~_CODES >> 4 & 7)) - 132  # G.711
-_SAMPLES = (np.where(_CODES < 128, -_MAGNITUDES, _MAGNITUDES) / 32768).astype(np.float32)
-_MU_LAW, _SIXTEEN_BIT = 0b010011000, 0b010010101  # the stream's first nine bits: sample type 8, and type 5
+def is_shortened_mu_law(header: Header) -> bool:
+    return str(header.get("sample_coding")).replace("mu-", "u").startswith("ulaw,embedded-shorten")
 
 
 def refusal(path: Path, header: Header) -> LexalignError:

@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from align.audio.sources import open_plain
 from align.features.settings import HTK_UNITS
 from phonesets.errors import LexalignError
 from phonesets.files import write_bytes
 
+MAX_BYTES = 1 << 31
+
+_SCALES = 4  # a compressed file counts its two vectors of floats as this many frames
 _BASES = "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP".split()
 _BASE_BITS = 0o77
 _BITS = {name: 0o100 << at for at, name in enumerate("ENDACZK0VT")}
@@ -39,11 +43,6 @@ def canonical(kind: str) -> str:
     return kind_name(kind_code(kind))
 
 
-MAX_BYTES = 1 << 31
-
-_SCALES = 4  # a compressed file counts its two vectors of floats as this many frames
-
-
 class Parameters(NamedTuple):
     vectors: np.ndarray  # [frame, feature]
     step: float  # seconds
@@ -60,11 +59,8 @@ class Header(NamedTuple):
 
 
 def read_header(path: Path) -> Header:
-    try:
-        with path.open("rb") as file:
-            head, size = file.read(12).ljust(12, b"\0"), file.seek(0, 2)
-    except OSError as error:
-        raise LexalignError(error.strerror or str(error), path) from None
+    with open_plain(path) as file:
+        head, size = file.read(12).ljust(12, b"\0"), file.seek(0, 2)
     if size > MAX_BYTES:
         raise LexalignError(f"a parameter file may hold at most {MAX_BYTES >> 30} GiB", path)
     for order in "><":  # the second is written under NATURALWRITEORDER

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -10,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.signal import chirp, correlate
 
-from align.audio import sndfile
+from align.audio import media, sndfile
 from align.audio.samples import audio_info, from_array, read_audio, read_blocks
 from align.audio.sphere import sphere_header
 from phonesets.errors import LexalignError
@@ -55,7 +56,7 @@ def encode(path, codec, *, samples=None, video=False, delay=0.0, options=None):
         ("a.wav", 8_000, "ULAW", 0.03),
         ("a.aiff", 96_000, "PCM_32", 1e-3),
         ("a.flac", 22_050, "PCM_16", 1e-3),
-        ("a.ogg", 44_100, "VORBIS", 0.05),
+        ("a.ogg", 48_000, "OPUS", 0.05),
         ("a.mp3", 44_100, "MPEG_LAYER_III", 0.05),
     ],
 )
@@ -88,6 +89,12 @@ def test_wav_whose_samples_do_not_fill_it(tmp_path, cut, added):
     whole, data = read_audio(path, RATE), path.read_bytes()
     path.write_bytes(data[: len(data) - 2 * cut] + added)
     assert np.array_equal(read_audio(path, RATE), whole[: len(whole) - cut])
+
+
+def test_opus_has_the_rate_of_its_recording(tmp_path):
+    soundfile.write(path := tmp_path / "a.ogg", sweep(RATE), RATE, "OPUS")
+    assert audio_info(path) == (RATE, 2 * RATE, 1)
+    assert lag(read_audio(path, RATE), sweep(RATE)) == 0
 
 
 def test_sound_that_starts_after_the_picture_keeps_the_players_clock(tmp_path):
@@ -125,14 +132,14 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
 def test_many_parts_of_a_compressed_file_decode_it_once(tmp_path, monkeypatch):
     soundfile.write(path := tmp_path / "a.ogg", sweep(RATE, 20), RATE)
-    whole, decoded, original = read_audio(path, RATE), [], sndfile.SoundSource.blocks
+    whole, decoded, original = read_audio(path, RATE), [], media.MediaSource.blocks
 
     def counting(self, first, last):
         for block in original(self, first, last):
             decoded.append(len(block))
             yield block
 
-    monkeypatch.setattr(sndfile.SoundSource, "blocks", counting)
+    monkeypatch.setattr(media.MediaSource, "blocks", counting)
     for start in (7, 19, 1, 12, 3, 18):
         assert np.array_equal(read_audio(path, RATE, start=start, end=start + 1), whole[start * RATE :][:RATE])
     assert sum(decoded) == len(whole)
@@ -191,15 +198,19 @@ def test_bad_arrays(samples, rate, message):
         from_array(samples, rate, RATE)
 
 
-def cut_flac(path):
+def damaged_flac(path):
     soundfile.write(path, sweep(RATE), RATE, format="FLAC")
-    path.write_bytes(path.read_bytes()[:-5000])
+    data = path.read_bytes()
+    path.write_bytes(data[:3000] + bytes(100) + data[3100:])
 
 
 @pytest.mark.parametrize(
     ("name", "make", "message"),
     [
         ("a.wav", lambda path: None, "No such file"),
+        ("a.wav", os.mkfifo, "a pipe"),
+        ("a.htk", os.mkfifo, "features"),
+        ("a.wav", lambda path: path.symlink_to(path), "symbolic links"),
         ("a.wav", lambda path: path.touch(), "empty"),
         ("a.wav", lambda path: soundfile.write(path, [], RATE), "empty"),
         ("a.mp3", lambda path: path.write_text("<html>Not found</html>"), "not audio in a known format"),
@@ -207,7 +218,7 @@ def cut_flac(path):
         ("a.wav", lambda path: soundfile.write(path, [0, np.nan], RATE, "FLOAT"), "not numbers"),
         ("a.wav", lambda path: soundfile.write(path, [0.0], 100), "sample rate is 100 Hz"),
         ("a.mp4", lambda path: encode(path, None, video=True), "no sound track"),
-        ("a.flac", cut_flac, "damaged"),
+        ("a.flac", damaged_flac, "damaged"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, name, make, message):
@@ -222,10 +233,7 @@ def test_limits_of_time(tmp_path):
     assert len(read_audio(path, RATE, start=1.5, end=9)) == RATE // 2
     with pytest.raises(LexalignError, match=r"no audio from 5 s: it lasts 2\.00 s"):
         read_audio(path, RATE, start=5, end=6)
-    soundfile.write(path := tmp_path / "a.flac", sweep(RATE), RATE)
-    data = bytearray(path.read_bytes())
-    data[22:26] = (49 * 3600 * RATE).to_bytes(4)  # STREAMINFO's count of samples
-    path.write_bytes(data)
+    encode(path := tmp_path / "a.mkv", "flac", video=True, delay=49 * 3600)
     with pytest.raises(LexalignError, match="lasts 49 hours"):
         audio_info(path)
 
@@ -251,10 +259,10 @@ def test_a_name_like_an_address_is_a_file(tmp_path, monkeypatch):
         audio_info("file:a.m4a")
 
 
-def test_plain_wav_imports_neither_pyav_nor_soxr(tmp_path):
+def test_plain_wav_imports_no_decoder(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", sweep(RATE), RATE)
     code = "import sys, align; align.read_audio(sys.argv[1], 16000)"
-    code += "; print({'av', 'soxr'} & {*sys.modules})"
+    code += "; print({'av', 'soxr', 'soundfile'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
 
 
