@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from align.corpus.comparable import Segment, manner, phone_segments, sounds_of, word_segments
-from align.corpus.labels import find_labels
+from align.corpus.labels import TIMIT_RATE, Labels, gold_labels, label_sets, nearest_rate
 from align.corpus.names import match_names
 from align.formats.tiers import Interval, Tiers, split_tier_name
 from align.review.edit_distance import Costs, pair_all
@@ -24,18 +24,35 @@ class Evaluation(NamedTuple):
     classes: dict[str, Figures]  # phone boundaries by the manners on either side, commonest first
     missing: list[str]  # reference recordings that have no alignment
     errors: list[LexalignError]  # files that could not be read
+    notes: list[str]
 
 
 def evaluate(reference: str | PathLike[str], aligned: str | PathLike[str]) -> Evaluation:
     """Compare two folders or files of timed labels."""
     errors: list[LexalignError] = []
-    expected, found = (find_labels(source, on_error=errors.append) for source in (reference, aligned))
+    expected, found = (label_sets(source, on_error=errors.append) for source in (reference, aligned))
     for source, recordings in ((reference, expected), (aligned, found)):
-        if not any(split_tier_name(tier)[1] for tiers in recordings.values() for tier in tiers):
+        if not any(own.has("words", "phones") for own in recordings.values()):
             raise errors[0] if errors else UsageError("no timed labels, or no tier named words or phones", source)
     if Path(reference).is_file() and Path(aligned).is_file() and len(expected) == len(found) == 1:
         found = dict(zip(expected, found.values(), strict=True))
-    return compare(expected, found)._replace(errors=errors)
+    expected, notes = gold_labels(expected)
+    expected, found = _at_rate_of(found, expected), _at_rate_of(expected, found)
+    if not all(own.rate_known for own in (*expected.values(), *found.values())):
+        notes.append("some TIMIT labels have no audio beside them to give their rate, so they are read at 16 kHz")
+    tiers = [{name: own.tiers for name, own in side.items()} for side in (expected, found)]
+    return compare(*tiers)._replace(errors=errors, notes=notes)
+
+
+def _at_rate_of(others: Mapping[str, Labels], labels: dict[str, Labels]) -> dict[str, Labels]:
+    """Samples at an unknown rate are counted at the one that makes their speech end when the other side's does."""
+    unknown = [name for name, own in labels.items() if not own.rate_known]
+    pairs = [(labels[name], others[other]) for name, other in match_names(unknown, others).items()]
+    ratios = [own.speech_end / other.speech_end for own, other in pairs if other.rate_known and other.speech_end]
+    if not ratios:
+        return labels
+    rate = nearest_rate(TIMIT_RATE * median(ratios))
+    return labels | {name: labels[name].at_rate(rate) for name in unknown}
 
 
 def compare(reference: Mapping[str, Tiers], aligned: Mapping[str, Tiers]) -> Evaluation:
@@ -60,7 +77,7 @@ def compare(reference: Mapping[str, Tiers], aligned: Mapping[str, Tiers]) -> Eva
         raise LexalignError("nothing to compare: the two sides share no words tier or phones tier with like labels")
     commonest_first = sorted(phone_shifts, key=lambda name: -len(phone_shifts[name]))
     classes = {name: _figures(phone_shifts[name]) for name in commonest_first}
-    return Evaluation(figures, classes, [name for name in reference if name not in partner], [])
+    return Evaluation(figures, classes, [name for name in reference if name not in partner], [], [])
 
 
 def _shifts(

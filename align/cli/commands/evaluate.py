@@ -22,7 +22,7 @@ def evaluate(
     from align.review import evaluation
     from align.review.columns import format_figures
 
-    tiers, classes, missing, errors = evaluation.evaluate(reference, aligned)
+    tiers, classes, missing, errors, notes = evaluation.evaluate(reference, aligned)
     if as_json:
         print(json.dumps({**tiers, "classes": classes, "missing": missing}))
     else:
@@ -31,4 +31,4 @@ def evaluate(
             print("", format_figures("phone boundary", classes), sep="\n")
     if missing:
         console.say(f"no alignment for {len(missing)}, which count as unpaired: {console.first_words(missing, 5)}")
-    console.finish((), errors)
+    console.finish(notes, errors)

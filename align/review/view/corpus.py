@@ -13,7 +13,6 @@ from align.corpus.discovery import find_recordings
 from align.corpus.labels import find_labels
 from align.corpus.names import match_names
 from align.corpus.recordings import Recording
-from align.formats.htk.labels import is_silence
 from align.formats.json_format import parse_json
 from align.formats.tiers import Interval, Tiers, split_tier_name
 from align.jobs.alignment import Aligned, align_recordings
@@ -21,6 +20,7 @@ from align.jobs.settings import Settings
 from align.review.view.page import alignment_page, check_length
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
+from phonesets.pauses import is_pause
 
 AnyPath = str | PathLike[str]
 
@@ -92,7 +92,9 @@ def _with_confidence(json: Path, tiers: Tiers) -> _Shown:
     by_speaker: dict[str, Tiers] = {}
     for name, intervals in tiers.items():
         speaker, kind = split_tier_name(name)
-        by_speaker.setdefault(speaker, {})[kind or "words"] = [own for own in intervals if not is_silence(own.label)]
+        by_speaker.setdefault(speaker, {})[kind or "words"] = [
+            own for own in intervals if not is_pause(own.label, among_words=True)
+        ]
     speakers = {name: _alignment(own.get("words", []), own.get("phones", [])) for name, own in by_speaker.items()}
     return _Shown(speakers, scored=False)
 
