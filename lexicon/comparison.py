@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from lexicon.derivation.deriver import Deriver
-from lexicon.entries import Lexicon, Variants, converted, without
+from lexicon.entries import Lexicon, Variants, in_phone_set, without
 from lexicon.text.tokens import Kind, Tokeniser
 
 
@@ -27,11 +27,9 @@ class Difference(NamedTuple):
 def diff_lexicons(first: Lexicon, second: Lexicon, *, stress: bool = True) -> Difference:
     """Compare pronunciations in the phones of `second`. Stress counts only where both variants have it."""
     changed, shared, agreeing = {}, 0, 0
-
+    first = in_phone_set(first, second.phone_set)
     for key in sorted(key for key in first.words if key in second.words):
         ours, theirs = first.words[key], second.words[key]
-        if first.phone_set and second.phone_set and first.phone_set != second.phone_set:
-            ours = converted(ours, first.phone_set, second.phone_set)
         gone, new = without(ours, theirs, stress=stress), without(theirs, ours, stress=stress)
         shared += 1
         agreeing += len(gone) < len(ours)

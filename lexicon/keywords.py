@@ -11,12 +11,12 @@ from typing import NamedTuple
 import phonesets
 from lexicon.derivation.spelling import stems
 from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, word_key
-from phonesets.errors import LexalignError
+from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 
 SUFFIX = r"_[0-9]{2,}[A-Z]?"
 # In a phone field, a suffix ends a label or one part of a triphone such as m_14-ey_14+l_14.
-_SUFFIX = re.compile(rf"""(?<=[^\s"]){SUFFIX}(?=[\s"'+\-/,;\[]|$)""", re.ASCII)
+_SUFFIX = re.compile(rf"""(?<=[^\s"]){SUFFIX}(?=[\s"'+\-/,;\[)]|$)""", re.ASCII)
 _WEAK_VOWELS = ("ə", "ɪ", "i", "iː", "ɨ", "ʌ", "ʊ")
 
 
@@ -33,10 +33,16 @@ def strip_label(label: str) -> str:
 
 def read_keywords(path: str | PathLike[str]) -> tuple[str, ...]:
     """The keys of a list with one keyword a line. Blank lines and `#` comments take no number."""
+    return _keys(read_text(Path(path)).split("\n"), path)
+
+
+def _keys(keywords: Iterable[str], path: str | PathLike[str] | None = None) -> tuple[str, ...]:
     lines: dict[str, int] = {}
-    for number, line in enumerate(read_text(Path(path)).split("\n"), 1):
+    for number, line in enumerate(keywords, 1):
         key = word_key("_".join(line.strip(' \t,;"').split()))
         if key and not key.startswith("#") and lines.setdefault(key, number) != number:
+            if path is None:
+                raise UsageError(f"the keyword '{line}' is given twice")
             raise LexalignError(f"'{line.strip()}' is already on line {lines[key]}", path, number)
     if not lines:
         raise LexalignError("no keywords", path)
@@ -122,18 +128,21 @@ class KeywordEntries(NamedTuple):
 
 
 def label_keywords(
-    keyword_list: str | PathLike[str],
+    keyword_list: str | PathLike[str] | Sequence[str],
     lexicons: Sequence[str | PathLike[str]] = (),
     *,
     accent: str | None = None,
     phones: str | None = None,
     forms: bool = True,
 ) -> KeywordEntries:
-    """Label each keyword and the forms of it that the dictionaries have. Without any, the British one is used."""
+    """Label each keyword and the forms of it that the dictionaries have. Without any, the British one is used.
+
+    `keyword_list` is the path of a list, or a sequence of the keywords themselves.
+    """
     from lexicon.formats.reader import read_lexicon
     from lexicon.pronouncer import Pronouncer
 
-    keywords = read_keywords(keyword_list)
+    keywords = read_keywords(keyword_list) if isinstance(keyword_list, str | PathLike) else _keys(keyword_list)
     loaded: list[Lexicon] = []
     for path in lexicons:
         loaded.append(read_lexicon(path, target=phones))

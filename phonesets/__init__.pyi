@@ -12,4 +12,6 @@ from .mapping import nearest as nearest
 from .mapping import relabel as relabel
 from .notation import parse as parse
 from .notation import spell as spell
+from .notation import split_ipa as split_ipa
 from .notation import write as write
+from .syllables import syllabify as syllabify

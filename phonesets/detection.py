@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from phonesets.inventory import NAMES, NON_SPEECH, load
-from phonesets.notation import read_label, split_labels
+from phonesets.notation import SYLLABLE_MARKS, read_label, splitter
 
-_LIKELY = [name for name in NAMES if name != "timit39"]  # a folding for scoring, in which nobody writes
+_LIKELY = [name for name in NAMES if name not in ("timit39", "mrpa")]  # a folding for scoring, and Festival's own
+_NO_PHONES = NON_SPEECH.union(SYLLABLE_MARKS)
 
 
 def strangers(labels: Iterable[str], name: str) -> set[str]:
@@ -15,23 +16,22 @@ def strangers(labels: Iterable[str], name: str) -> set[str]:
 
 def _fits(labels: set[str], name: str) -> bool:
     phone_set = load(name)
-    if phone_set.joiner or (phone_set.open and any(len(label) > 4 for label in labels)):
-        runs = (split_labels(label, phone_set, False) for label in labels)
-        known = all(read_label(piece, phone_set) for run in runs for piece in run)
-    else:
-        known = all(read_label(label, phone_set) for label in labels)
+    split = splitter(phone_set, sorted(labels)[:500])
+    known = all(
+        read_label(label, phone_set) or all(read_label(piece, phone_set) for piece in split(label)) for label in labels
+    )
     if not known or phone_set.folded:
         return known
     # Plain letters fit these three by chance, so each must show a sign of its own.
     text = " ".join(labels)
     if name == "ipa":
-        return not text.isascii()
+        return not text.isascii() or ("/" in text and text.islower())
     return any(sign in text for sign in ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ"))
 
 
 def candidates(symbols: Iterable[str]) -> list[str]:
     """Every built-in set that has all of `symbols`, which may carry stress."""
-    labels = set(symbols) - NON_SPEECH
+    labels = set(symbols) - _NO_PHONES
     names = [name for name in _LIKELY if labels and _fits(labels, name)]
     if "arpabet" in names and "".join(labels).isupper():
         return ["arpabet"]
@@ -43,7 +43,7 @@ def identify(symbols: Iterable[str], prefer: str | None = None) -> str | None:
 
     `prefer` settles such a tie; it is for the set that the caller expects.
     """
-    labels = set(symbols) - NON_SPEECH
+    labels = set(symbols) - _NO_PHONES
     names = candidates(labels)
     if len(names) < 2:
         return names[0] if names else None
@@ -61,7 +61,7 @@ def identify(symbols: Iterable[str], prefer: str | None = None) -> str | None:
 
 def closest(symbols: Iterable[str]) -> str | None:
     """The set that has most of `symbols`, if one has over half: where to look for a slip."""
-    labels = set(symbols)
+    labels = set(symbols) - _NO_PHONES
     names = sorted(_LIKELY, key=lambda name: (name == "arpabet") != (2 * sum(map(str.isupper, labels)) > len(labels)))
     names = [name for name in names if load(name).folded or (name == "ipa" and not "".join(labels).isascii())]
     name = min(names, key=lambda name: len(strangers(labels, name)))

@@ -10,17 +10,21 @@ from pathlib import Path
 from phonesets import ipa
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
+from phonesets.pauses import SILENCE
 
-NAMES = ("beep", "arpabet", "timit", "vmr", "ota", "ipa", "xsampa", "timit39")
+NAMES = ("beep", "arpabet", "timit", "vmr", "ota", "ipa", "xsampa", "timit39", "mrpa")
 AMERICAN = ("arpabet", "timit", "timit39")  # the sets that can write no other accent
 # Labels for silence and noise, which every set carries through unchanged.
 NON_SPEECH = frozenset({"sil", "sp", "spn", "nsn", "SIL", "SP", "SPN", "NSN"})
 DELETED = "-"
+TIE = "_"  # between two symbols that are one phone, where symbols may be joined
+_MOST_SYMBOLS = 2000  # in a user's table
 
 
 @dataclass(eq=False)
 class PhoneSet:
     name: str
+    title: str = ""  # the comment that its table starts with
     sounds: dict[str, str] = field(default_factory=dict)  # symbol to IPA
     unstressed: dict[str, str] = field(default_factory=dict)  # the symbols that sound different without stress
     final: dict[str, str] = field(default_factory=dict)  # likewise, at the end of a word
@@ -50,11 +54,14 @@ class PhoneSet:
     def sound(self, symbol: str) -> str | None:
         """A symbol's IPA, or None if it is not in the set."""
         if symbol in NON_SPEECH and symbol not in self.sounds:
-            return ipa.SILENCE
+            return SILENCE
         sound = self.sounds.get(symbol)
         if sound is None and self.open:
-            sound = ipa.normalise(symbol) if self.open == "ipa" else _transliterate(symbol, self.sounds)
+            sound = ipa.normalise(symbol) if self.open == "ipa" else self._sound_of_run(symbol)
         return sound if sound and ipa.features(sound) else None
+
+    def _sound_of_run(self, symbols: str) -> str | None:
+        return _transliterate(symbols, self.sounds | {TIE: ""}) if symbols.strip(TIE) == symbols else None
 
     def symbol(self, sound: str) -> str | None:
         """How the set writes a sound, or None if it can't."""
@@ -69,7 +76,10 @@ class PhoneSet:
         return found
 
     def unknown(self, symbol: str) -> LexalignError:
-        return LexalignError(f"phone '{symbol}' is not in the {self.name} set")
+        letters = ipa.bare(ipa.normalise(symbol)) if self.open == "ipa" else ""
+        odd = [c for c in symbol if not c.isprintable()] or [c for c in letters if not ipa.features(c)]
+        code = f": it has U+{ord(odd[0]):04X}, {unicodedata.name(odd[0], 'no letter').lower()}" if odd else ""
+        return LexalignError(f"phone '{symbol[:40]}' is not in the {self.name} set{code}")
 
 
 def _transliterate(text: str, table: dict[str, str]) -> str | None:
@@ -106,7 +116,7 @@ def _user_table(path: Path, _modified: int) -> PhoneSet:
 
 
 def _parse_table(text: str, name: str, path: Path) -> PhoneSet:
-    phones, merged = PhoneSet(name), {}
+    phones, merged = PhoneSet(name, text.partition("\n")[0].lstrip("# ") if text.startswith("#") else ""), {}
     for number, line in enumerate(text.split("\n"), 1):
         fields = re.findall(r"[^\s,;]+", line)
         if not fields or line.startswith("#") or [word.lower() for word in fields[1:2]] == ["ipa"]:
@@ -114,19 +124,23 @@ def _parse_table(text: str, name: str, path: Path) -> PhoneSet:
         if setting := re.fullmatch(r"(stress|joiner|open)\s*=\s*(\S+)\s*", line):
             if setting[1] == "stress" and setting[2] != "012" and len(setting[2]) != 2:
                 raise LexalignError("stress is 012, 12, or two marks: the primary and the secondary", path, number)
+            if setting[1] == "open" and setting[2] not in ("ipa", "joined"):
+                raise LexalignError("open is ipa or joined", path, number)
             setattr(phones, setting[1], setting[2])
             continue
+        if len(phones.sounds) >= _MOST_SYMBOLS:
+            raise LexalignError(f"more than the limit of {_MOST_SYMBOLS:,} phones", path, number)
         symbol = unicodedata.normalize("NFC", fields[0])
         when = fields.pop() if fields[-1] in ("unstressed", "final") else "sounds"
         sounds = [ipa.normalise(sound) for sound in fields[1:]]
-        if not sounds or not (phones.open or all(map(ipa.features, sounds))):
+        if not (sounds and all(sounds)) or not (phones.open or all(map(ipa.features, sounds))):
             raise LexalignError(f"expected a symbol and its sound in IPA, found '{line.strip()}'", path, number)
         if symbol != DELETED and getattr(phones, when).setdefault(symbol, sounds[0]) != sounds[0]:
             raise LexalignError(f"'{symbol}' already has another sound", path, number)
         if when == "sounds":
             phones.stands_for.setdefault(sounds[0], symbol)
             merged.update(dict.fromkeys(sounds[1:], symbol))
-    if not phones.sounds:
+    if not phones.symbols:
         raise LexalignError("the table has no phones", path)
     phones.stands_for = merged | {sound: symbol for symbol, sound in phones.unstressed.items()} | phones.stands_for
     return phones

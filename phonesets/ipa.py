@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from phonesets.pauses import SILENCE
+
 TABLES = Path(__file__).parent / "tables"
-SILENCE = "sil"
 LINKING_R = "ʳ"
 UNRELEASED = "\u031a"
 
@@ -15,9 +16,22 @@ _PLACES = ["bilabial", "labiodental", "dental", "alveolar", "postalveolar", "ret
 _PLACES += ["pharyngeal", "glottal"]
 _SONORITY = {"stop": 0, "affricate": 1, "fricative": 2, "nasal": 4, "liquid": 5.5, "glide": 7}
 _SPELLINGS = str.maketrans(
-    {"g": "ɡ", ":": "ː", "ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz", "\u0361": "", "\u035c": "", "\u030d": "\u0329"}
+    dict(zip("g:'’ǝәεγδφιɩɷłȵȶȡȴᴀᴇɿʅʮʯ", "ɡːʼʼəəɛɣðɸɪɪʊɫɲcɟʎaeɨɨʉʉ", strict=True))
+    | {"ʧ": "tʃ", "ʤ": "dʒ", "ʦ": "ts", "ʣ": "dz", "ʨ": "tɕ", "ʥ": "dʑ", "ƛ": "tɬ", "\u030d": "\u0329", "◌": ""}
+    | dict.fromkeys("\u0361\u035c\u200d", "")
 )
-MARKS = "\u0300-\u036fːˑʰʱʲʷˠˤʼⁿˡ˞˥-˩"  # for a character class: what modifies the letter before it
+_LONGEST = 24  # characters in one phone
+# These four go in a character class.
+VOWELS = "iyɨʉɯuɪʏᵻᵿʊeøɘɵɤoəɚɛœɜɝɞʌɔæɐaɶɑɒǝәεɩɷᴀᴇɿʅʮʯ"
+TIES = "\u0361\u035c\u200d"
+TONES = "˥-˩¹²³⁰⁴-⁹⁻0-9\ua700-\ua71f"
+MARKS = (  # what modifies a letter: diacritics, small letters but the ʳ of linking r, length and tones
+    "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u200dʰ-ʲʴ-ˇˉ-ˋˍ-ˤ˪-˿\u1d2c-\u1d6aᵸ\u1d9b-\u1dbfⁱⁿ⁽⁾\ua7f8\ua7f9"
+    f"\U00010780-\U000107ba:'’{TONES}"
+)
+_MARK = re.compile(f"[{MARKS}]")
+_ENGLISH = re.compile("[ɹðθæəɪʊʌɒɜɚɝʳ]")
+_FOREIGN = re.compile(f"(?m)^.*?[yøœʏɯɤɨʁʀχɣβɸʂʐɕʑɳɭqħʕɧɴʼˤʱ{TONES}]")
 
 
 class Features(NamedTuple):
@@ -66,11 +80,30 @@ def _letters() -> dict[str, Features]:
 
 def normalise(sound: str) -> str:
     """One spelling for each sound: no tie bars or ligatures, and diacritics apart from their letters."""
-    return unicodedata.normalize("NFD", sound.replace("◌", "")).translate(_SPELLINGS).replace("c\u0327", "ç")
+    return unicodedata.normalize("NFD", sound).translate(_SPELLINGS).replace("c\u0327", "ç")
 
 
 def bare(sound: str) -> str:
-    return re.sub(f"[{MARKS}]", "", sound)
+    return _MARK.sub("", sound)
+
+
+def tied(phone: str) -> str:
+    """A phone with a tie bar between its letters."""
+    return re.sub(f"(?<=[^{TIES}])(?=[^{MARKS}])", "\u0361", phone)
+
+
+def is_english(text: str) -> bool:
+    """Whether lines of IPA have a sound that is typical of English, and hardly any that English lacks."""
+    return _ENGLISH.search(text) is not None and 10 * len(_FOREIGN.findall(text)) <= text.count("\n")
+
+
+@cache
+def is_one_phone(sound: str) -> bool:
+    """Whether a normalised segment could be one phone, and is no syllable such as `ba` or `ak`."""
+    if sound == SILENCE or features(sound) is None:
+        return sound == SILENCE
+    sonority = [_SONORITY.get(_letters()[letter].manner, 9) for letter in bare(sound)]
+    return 9 not in sonority or (sonority[0] >= _SONORITY["glide"] and min(sonority) > 2)
 
 
 @cache
@@ -79,7 +112,7 @@ def features(sound: str) -> Features | None:
     if sound == SILENCE:
         return Features("silence")
     letters = bare(sound)
-    if not 0 < len(letters) <= 3 or sound[0] != letters[0] or not all(letter in _letters() for letter in letters):
+    if not 0 < len(letters) <= 3 or len(sound) > _LONGEST or not all(letter in _letters() for letter in letters):
         return None
     first, last = _letters()[letters[0]], _letters()[letters[-1]]
     if len(letters) == 1 or first == last:
@@ -94,7 +127,7 @@ def features(sound: str) -> Features | None:
         long=found.long or "ː" in sound,
         voiced=(found.voiced or "\u032c" in sound) and "\u0325" not in sound and "\u030a" not in sound,
         rhotic=found.rhotic or "˞" in sound,
-        syllabic=found.syllabic or "\u0329" in sound,
+        syllabic=(found.syllabic and not (len(letters) == 1 and "\u032f" in sound)) or "\u0329" in sound,
     )
 
 

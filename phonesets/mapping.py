@@ -1,17 +1,33 @@
 """From any phone set to any other, by way of IPA."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, repeat, starmap
 from os import PathLike
 
 from phonesets import ipa
 from phonesets.errors import LexalignError
-from phonesets.inventory import DELETED, NON_SPEECH, PhoneSet, SetName, load
+from phonesets.inventory import DELETED, NAMES, NON_SPEECH, PhoneSet, SetName, load
 from phonesets.memo import Memo
-from phonesets.notation import Phones, Stress, parse, read_label, spell, write
+from phonesets.notation import (
+    Phones,
+    Stress,
+    has_positions,
+    parser,
+    read_label,
+    spell,
+    splitter,
+    spread,
+    without_positions,
+    write,
+)
+from phonesets.pauses import SILENCE
 
 Piece = tuple[Phones, Stress]  # what one source phone becomes
+Readings = frozenset[tuple[str, int | None, str]]  # an IPA letter, its stress, and the English sound that it stands for
+
+_PALATALS = {"c": "iɪeɛæa", "ɟ": "iɪeɛæa", "ɲ": "iɪ", "ʎ": "iɪ", "ç": "iɪ"}  # with the vowels that palatalise them
 
 
 @cache
@@ -47,7 +63,7 @@ def _piece(phone: str, level: int | None, final: bool, source: PhoneSet, target:
         raise source.unknown(phone)
     if source is target:
         return (phone,), (level,)
-    if sound == ipa.SILENCE:
+    if sound == SILENCE:
         if target.joiner:  # its letters would be read as phones
             return (), ()
         keep = phone in NON_SPEECH and (phone.lower() != "sil" or sound not in target.stands_for)
@@ -81,11 +97,48 @@ def _piece(phone: str, level: int | None, final: bool, source: PhoneSet, target:
     return tuple(phones), tuple(stress)
 
 
+def _readings(sample: str) -> Readings:
+    """What the letters that dictionaries of English use in different ways mean in lines of IPA from one of them."""
+    sample, found = ipa.normalise(sample), dict[str, str]()
+    if "ɹ" in sample and ipa.is_english(sample):
+        found |= {"t̪": "θ", "d̪": "ð"}
+    if "ɛ" in sample and not re.search("e ?[ɪij]", sample):  # FACE, where DRESS has a letter of its own
+        found["e"] = "eɪ"
+    before_r = len(re.findall(f"ɒ ?ɹ(?![ ˈˌ]*[{ipa.VOWELS}])", sample))
+    if 50 * before_r > sample.count("ɒ") > 4 * len(re.findall("ɔ(?! ?[ɪij])", sample)):  # MFA's American BORN and BALL
+        found["ɒ"] = "ɔ"
+    readings = {(letter, level, sound) for letter, sound in found.items() for level in (None, 0, 1, 2)}
+    # ɐ is STRUT in some dictionaries, and in others a schwa.
+    if "ʌ" in sample:
+        readings.add(("ɐ", None, "ə"))
+    if "ʌ" in sample or not re.search(f"ˈ[^{ipa.VOWELS}\n]{{0,9}}ɐ", sample):
+        readings.add(("ɐ", 0, "ə"))
+    return frozenset(readings)
+
+
+def _phonemes(sound: str, level: int | None, following: str, readings: Readings) -> list[str]:
+    """What a narrow symbol stands for before another: MFA's mʲ is m before i, but m and j in MUTE."""
+    letter, found, after = ipa.bare(sound), ipa.features(sound), ipa.features(following)
+    for written, stress, meant in readings:
+        if sound.startswith(written) and stress == level and len(letter) == 1:
+            sound = meant + sound.removeprefix(written)
+    if letter == "ɲ" and following[:1] in ("c", "ɟ"):
+        return ["ŋ"]
+    if not (found and after) or found.syllabic or not after.syllabic:
+        return [sound]
+    if "ʷ" in sound:
+        return [sound.replace("ʷ", ""), "w"]
+    if ("ʲ" in sound or letter in _PALATALS) and following[0] not in _PALATALS.get(letter, "iɪ"):
+        return [sound.replace("ʲ", ""), "j"]
+    return [sound]
+
+
 class Mapper:
     """The map from one set to another. Get one from `mapper`, which keeps it."""
 
-    def __init__(self, source: PhoneSet, target: PhoneSet) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: PhoneSet, target: PhoneSet, readings: Readings) -> None:
+        self._source, self._target, self._readings = source, target, readings
+        self._narrow = Memo(self._broadened) if source.open and not target.open else None
         self._table: Memo[str, Memo[int | None, Piece]] = Memo(
             lambda phone: Memo(lambda level: _piece(phone, level, False, source, target))
         )
@@ -100,6 +153,9 @@ class Mapper:
 
     def pieces(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
         """What each phone becomes."""
+        if self._narrow is not None:
+            contexts = zip(phones, stress or repeat(None), [*phones[1:], ""], strict=False)
+            return [self._narrow[context] for context in contexts]
         table, contextual, sounds = self._table, self._contextual, self._source.sounds
         pieces = []
         for i, phone in enumerate(phones):
@@ -113,6 +169,21 @@ class Mapper:
                     piece = (), ()  # a closure and its release are one stop
             pieces.append(piece)
         return pieces
+
+    def _broadened(self, context: tuple[str, int | None, str]) -> Piece:
+        """What a phone of IPA or X-SAMPA becomes, by its stress and the phone after it."""
+        phone, level, following = context
+        sound, after = self._source.sound(phone) or "", self._source.sound(following) or ""
+        final = not following or after in ("əʊ", "oʊ", "əw", "ow")
+        whole = _piece(phone, level, final, self._source, self._target)
+        if sound.endswith(ipa.UNRELEASED) and sound[0] == after[:1] and not self._target.symbol(sound):
+            return (), ()
+        if sound == SILENCE or (self._target.symbol(sound) and self._target.name not in NAMES):
+            return whole
+        first, *glide = _phonemes(sound, level, after, self._readings)
+        phones, stress = whole if first == sound else _piece(first, level, final, load("ipa"), self._target)
+        rest = tuple(part for own in glide for part in _piece(own, None, False, load("ipa"), self._target)[0])
+        return phones + rest, stress + (None,) * len(rest)
 
     def convert(self, phones: Sequence[str], stress: Sequence[int | None]) -> Piece:
         mapped: list[str] = []
@@ -130,19 +201,27 @@ class Mapper:
         return variants
 
 
-mapper = cache(Mapper)
+_mappers = cache(Mapper)
+
+
+def mapper(source: PhoneSet, target: PhoneSet, sample: Iterable[Piece] = ()) -> Mapper:
+    """`sample` has pronunciations of the dictionary that is to be mapped, which show what it means by its IPA."""
+    if not source.open or target.open or target.name not in NAMES:
+        return _mappers(source, target, frozenset())
+    lines = (spell([source.sound(phone) or "" for phone in phones], stress, "ipa") for phones, stress in sample)
+    return _mappers(source, target, _readings("\n".join(map(" ".join, lines))))
 
 
 def convert(phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName) -> Piece:
     """A pronunciation in another set. Stress is kept even if the target doesn't write it; linking r is dropped."""
-    return mapper(load(source), load(target)).convert(phones, stress)
+    return mapper(load(source), load(target), [(tuple(phones), tuple(stress))]).convert(phones, stress)
 
 
 def convert_variants(
     phones: Sequence[str], stress: Sequence[int | None], source: SetName, target: SetName
 ) -> list[Piece]:
     """As `convert`, but a linking r that the target can't write gives a second variant, with a plain r."""
-    return mapper(load(source), load(target)).variants(phones, stress)
+    return mapper(load(source), load(target), [(tuple(phones), tuple(stress))]).variants(phones, stress)
 
 
 def relabel(
@@ -158,9 +237,8 @@ def relabel(
         labels = iter(relabel(*convert(phones, stress, source, "arpabet"), "arpabet", target))
         return [sum(islice(labels, len(step[0])), ()) for step in steps]
     plain = target.stress == "12" or target.joiner  # TIMIT and OTA mark stress in dictionaries only
-    return [
-        spell(part, () if plain else levels, target) for part, levels in mapper(source, target).pieces(phones, stress)
-    ]
+    pieces = mapper(source, target, [(tuple(phones), tuple(stress))]).pieces(phones, stress)
+    return [spell(part, () if plain else levels, target) for part, levels in pieces]
 
 
 def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -197,21 +275,32 @@ def describe_merges(source: SetName, target: SetName, labels: Iterable[str] | No
 
 
 def map_text(
-    text: str, source: SetName, target: SetName, *, stress: bool = True, path: PathLike[str] | None = None
+    text: str,
+    source: SetName,
+    target: SetName,
+    *,
+    stress: bool = True,
+    syllables: bool = False,
+    path: PathLike[str] | None = None,
 ) -> tuple[str, str]:
     """Lines of pronunciations in another set, and what that merged. Anything up to a line's last tab is kept."""
     source, target = load(source), load(target)
-    lines, used = [], set[str]()
-    for number, line in enumerate(text.removesuffix("\n").split("\n") if text else [], 1):
-        word, tab, written = line.rstrip().rpartition("\t")
-        try:
-            phones, levels = parse(written, source)
-            used.update(phones)
-            phones, levels = convert(phones, levels, source, target)
-        except LexalignError as error:
-            raise LexalignError(error.message, path, number) from None
-        lines.append(f"{word}{tab}{write(phones, levels if stress else (), target)}\n")
-    return "".join(lines), describe_merges(source, target, used)
+    rows = [line.rstrip().rpartition("\t") for line in (text.removesuffix("\n").split("\n") if text else [])]
+    written = [row[2] for row in rows]
+    if source.open != "joined" and has_positions(set(" ".join(written).split())):
+        written = list(map(without_positions, written))
+    split, said, lines = splitter(source, spread(written)), list[Piece](), list[str]()
+    try:
+        said.extend(parser(source)(split(own)) for own in written)
+    except LexalignError as error:
+        raise LexalignError(error.message, path, len(said) + 1) from None
+    mapped = starmap(mapper(source, target, spread(said)).convert, said)
+    try:
+        for (word, tab, _), (phones, levels) in zip(rows, mapped, strict=True):
+            lines.append(f"{word}{tab}{write(phones, levels if stress else (), target, syllables=syllables)}\n")
+    except LexalignError as error:
+        raise LexalignError(error.message, path, len(lines) + 1) from None
+    return "".join(lines), describe_merges(source, target, {phone for phones, _ in said for phone in phones})
 
 
 def nearest(symbol: str, source_set: SetName | None, candidates: Iterable[str], candidate_set: SetName | None) -> str:

@@ -2,19 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from phonesets import ipa
-from phonesets.inventory import NON_SPEECH, PhoneSet, SetName, load
+from phonesets import ipa, segments
+from phonesets.inventory import NON_SPEECH, TIE, PhoneSet, SetName, load
 from phonesets.memo import Memo
+from phonesets.syllables import syllabify
 
 Phones = tuple[str, ...]
 Stress = tuple[int | None, ...]  # empty if unknown; otherwise 0, 1, 2 or None for each phone
+Splitter = Callable[[str], list[str]]  # from a written pronunciation to its labels
 
-_BREAKS = "./[]‿ -"  # between syllables or words, or round a transcription
-_ONSET = re.compile("s?([ptkbdɡf]ɹ|[pkbɡf]l|[tkdɡ]w|[pbtdkɡfvmnhl]j|[ptkmnlw])|[θʃ]ɹ|tʃ|dʒ|[^ŋʳ]")
+SYLLABLE_MARKS = (".", "-")
+_POSITION = re.compile(r"(?<=\S)_[BEIS](?!\S)")
 
 
 class Label(NamedTuple):
@@ -32,13 +35,15 @@ def _digits(phone_set: PhoneSet) -> bool:
 @cache
 def read_label(label: str, phone_set: PhoneSet) -> Label | None:
     """The phone and stress in a label such as AH0 or ˈæ, or None if the set has no such phone."""
-    phone, stress = unicodedata.normalize("NFC", label), None
+    phone, stress = unicodedata.normalize("NFC", label.replace("\u200d", "")), None
     if phone not in phone_set.sounds and phone not in NON_SPEECH:
+        if phone in SYLLABLE_MARKS:
+            return Label("", None, False)
         if _digits(phone_set) and phone[-1:] in ("0", "1", "2"):
             phone, stress = phone[:-1], int(phone[-1])
         elif phone_set.stress and not _digits(phone_set):
-            marks = phone_set.stress + "'," * (phone_set.open == "ipa")
-            phone = phone.strip(_BREAKS)
+            marks = phone_set.stress + "',’" * (phone_set.open == "ipa")
+            phone = phone.strip(segments.BREAKS if phone_set.open == "ipa" else "./[]- ")
             if phone and phone[0] in marks:
                 phone, stress = phone[1:], marks.index(phone[0]) % 2 + 1
             if phone in ("", phone_set.joiner):
@@ -57,32 +62,66 @@ def _long_symbols(phone_set: PhoneSet) -> str:
 
 
 @cache
-def segments(phone_set: PhoneSet) -> re.Pattern[str]:
-    """What finds the labels in a pronunciation written without spaces."""
-    if phone_set.open == "ipa":
-        pairs = "|".join(symbol for symbol in (*phone_set.sounds, "eə") if len(ipa.bare(symbol)) > 1)
-        return re.compile(rf"(?:\S[{ipa.MARKS}]*(?<=[\u0361\u035c])\S|{pairs}|\S)[{ipa.MARKS}]*")
-    marks = "|".join(re.escape(symbol) for symbol, sound in phone_set.sounds.items() if not ipa.features(sound))
-    return re.compile(rf"(?:{_long_symbols(phone_set)}|\S)" + f"(?:{marks})*" * bool(marks))
+def _symbol_cutter(phone_set: PhoneSet) -> Splitter:
+    """What finds the labels in a pronunciation written without spaces, in a set other than IPA."""
+    symbol = f"(?:{_long_symbols(phone_set)}|\\S)"
+    marks = sorted((symbol for symbol in phone_set.sounds if symbol not in phone_set.symbols), key=len, reverse=True)
+    tail = f"(?:{'|'.join([*map(re.escape, marks), TIE + symbol])})*" if phone_set.open else ""
+    return re.compile(symbol + tail).findall
 
 
-def distinct_labels(text: str, phone_set: PhoneSet) -> set[str]:
-    """The labels that occur in a long text of pronunciations written without spaces."""
-    if phone_set.open:
-        return set(segments(phone_set).findall(text))
-    pieces = re.split(f"({_long_symbols(phone_set)})", text)  # far fewer matches than there are labels
-    return {*pieces[1::2], *"".join(pieces[::2])} - {" "}
+@cache
+def _is_whole(token: str, phone_set: PhoneSet) -> bool:
+    """Whether something between spaces is one label, and needs no cutting."""
+    label = read_label(token, phone_set)
+    return label is not None and (not label.phone or ipa.is_one_phone(phone_set.sound(label.phone) or ""))
 
 
-def split_labels(text: str, phone_set: PhoneSet, spaced: bool | None = None) -> list[str]:
-    """The labels in a written pronunciation. `spaced` says whether spaces part them, where that is known."""
-    labels = text.split()
-    if not phone_set.joiner and (text in NON_SPEECH or not phone_set.open):  # in OTA, sil is SEAL
-        return labels
-    if spaced is None:
-        short = all(len(ipa.bare(label.lstrip(phone_set.stress))) < 3 or label in phone_set.sounds for label in labels)
-        spaced = len(labels) > 1 and not phone_set.joiner and (short or len(labels) > 3)
-    return labels if spaced else segments(phone_set).findall(text)
+def spread[Item](items: Sequence[Item]) -> Sequence[Item]:
+    """Enough of a dictionary's items, from all parts of it, to show how it is written."""
+    return items[:: len(items) // 2000 + 1]
+
+
+def _is_spaced(phone_set: PhoneSet, sample: Sequence[str]) -> bool:
+    if not phone_set.open:
+        return not phone_set.joiner
+    if not any(" " in line.strip() for line in sample):
+        return False
+    tokens = " ".join(sample).split()
+    return 3 * sum(_is_whole(token, phone_set) or segments.is_loose(token) for token in tokens) >= 2 * len(tokens)
+
+
+def is_plain(phone_set: PhoneSet, sample: Sequence[str], tokens: Iterable[str]) -> bool:
+    """Whether `str.split` does what `splitter` would, given all the `tokens` that stand between spaces."""
+    return _is_spaced(phone_set, sample) and (not phone_set.open or all(_is_whole(own, phone_set) for own in tokens))
+
+
+def splitter(phone_set: PhoneSet, sample: Sequence[str]) -> Splitter:
+    """How to find the labels in pronunciations that are written as those of `sample` are: with spaces or without."""
+    if not phone_set.open:
+        return _symbol_cutter(phone_set) if phone_set.joiner else str.split
+    spaced, is_ipa = _is_spaced(phone_set, sample), phone_set.open == "ipa"
+    cut = segments.cutter("\n".join(sample)) if is_ipa else _symbol_cutter(phone_set)
+    labels_of = Memo[str, list[str]](lambda token: [token] if _is_whole(token, phone_set) else cut(token))
+
+    def split(written: str) -> list[str]:
+        if written.strip() in NON_SPEECH:
+            return written.split()
+        labels = [label for token in written.split() for label in labels_of[token]] if spaced else cut(written)
+        return segments.attach_marks(labels, spaced=spaced) if is_ipa else labels
+
+    return split
+
+
+def without_positions(text: str) -> str:
+    """Labels without Kaldi's marks for a phone's place in its word: `K_B AE1_I T_E` is `K AE1 T`."""
+    return _POSITION.sub("", text)
+
+
+def has_positions(labels: Iterable[str]) -> bool:
+    """Whether all of a file's labels for speech have those marks, so that they can't be parts of phones."""
+    speech = [label for label in labels if label not in NON_SPEECH and not label.startswith("#")]
+    return any(map(_POSITION.search, speech[:100])) and all(map(_POSITION.search, speech))
 
 
 @cache
@@ -119,38 +158,80 @@ def parser(phone_set: PhoneSet) -> Callable[[Sequence[str]], tuple[Phones, Stres
 def parse(text: str | Sequence[str], phone_set: SetName) -> tuple[Phones, Stress]:
     """The phones and stress of a written pronunciation, or of a sequence of labels."""
     phone_set = load(phone_set)
-    return parser(phone_set)(split_labels(text, phone_set) if isinstance(text, str) else text)
+    return parser(phone_set)(splitter(phone_set, [text])(text) if isinstance(text, str) else text)
 
 
-def spell(phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName | None) -> Phones:
-    """A label for each phone, with its stress where the set writes it: AH0, ˈæ."""
+def split_ipa(text: str, like: Sequence[str] = ()) -> Phones:
+    """The phones of any IPA string, each with its diacritics, length and tone: `/ˈt͡sʰaɪ̯˥n/` is `t͡sʰ`, `aɪ̯˥`, `n`.
+
+    Stress marks, syllable breaks and brackets are left out; `parse(text, "ipa")` gives the stress too. Phones that are
+    already parted by spaces stay as they are. `like` is more of the same dictionary or transcript, which shows whether
+    an untied `ts` is one phone, and whether `'` is stress or an ejective. A character that is not IPA is an error.
+    """
+    return parser(load("ipa"))(splitter(load("ipa"), [text, *like])(text))[0]
+
+
+def marked_syllables(labels: Sequence[str], phone_set: PhoneSet) -> tuple[int, ...]:
+    """Where each syllable ends among the phones, if the labels say: by dots, or by stress marks before consonants."""
+    ends, count, dotted, parted = [0], 0, False, False
+    for written in labels:
+        phone, stress, syllabic = read_label(written, phone_set) or Label(written, None, False)
+        if written in SYLLABLE_MARKS:
+            ends.append(count)
+            dotted = dotted or count > 0
+        parted = parted or (stress is not None and not _digits(phone_set))
+        if phone:
+            ends += [count] * (parted and not syllabic)
+            count, parted = count + 1, False
+    marked = sorted({*ends, count})
+    if dotted or len(marked) < 3:
+        return tuple(marked[1:]) if dotted else ()
+    phones, levels = parser(phone_set)(labels)
+    parts = [(a, syllabify(phones[a:b], levels[a:b], phone_set)) for a, b in pairwise(marked)]
+    return tuple(start + syllable.stop for start, syllables in parts for syllable in syllables)
+
+
+def spell(
+    phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName | None, syllables: Sequence[slice] = ()
+) -> Phones:
+    """A label for each phone, with its stress where the set writes it: AH0, ˈæ.
+
+    Given `syllables`, a stress mark that goes before its vowel stands at the start of the syllable.
+    """
     marks = load(phone_set).stress if stress and phone_set else ""
     if not marks:
         return tuple(phones)
-    pairs = zip(phones, stress, strict=True)
     if marks.isdigit():
-        return tuple([phone + str(level) if str(level) in marks else phone for phone, level in pairs])
-    return tuple([marks[level - 1] + phone if level else phone for phone, level in pairs])
+        return tuple([phone + str(n) if str(n) in marks else phone for phone, n in zip(phones, stress, strict=True)])
+    levels = list(stress)
+    for syllable in syllables:
+        if stressed := [i for i in range(syllable.start, syllable.stop) if levels[i]]:
+            levels[stressed[0]], levels[syllable.start] = None, stress[stressed[0]]
+    return tuple([marks[level - 1] + phone if level else phone for phone, level in zip(phones, levels, strict=True)])
 
 
-def write(phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName) -> str:
-    """A pronunciation as its set writes it: with spaces or, in OTA, without."""
+def spell_syllables(
+    phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName | None, marked: Sequence[int] = ()
+) -> Phones:
+    """As `spell`, with a dot between syllables: `ə . ˈb aʊ t`. `marked` is as for `syllabify`."""
+    syllables = syllabify(phones, stress, phone_set, marked)
+    labels = spell(phones, stress, phone_set, syllables)
+    return tuple([label for syllable in syllables for label in (".", *labels[syllable])][1:])
+
+
+def write(phones: Sequence[str], stress: Sequence[int | None], phone_set: SetName, *, syllables: bool = False) -> str:
+    """A pronunciation as its set writes it: with spaces or, in OTA, without. With `syllables`, dots part them."""
     phone_set = load(phone_set)
+    if syllables:
+        labels = spell_syllables(phones, stress, phone_set)
+    else:
+        labels = spell(phones, stress, phone_set, syllabify(phones, stress, phone_set) if phone_set.joiner else ())
     if not phone_set.joiner:
-        return " ".join(spell(phones, stress, phone_set))
-    labels = list(phones)
-    sounds = [phone_set.sound(phone) or "" for phone in phones]
-    for vowel, level in enumerate(stress if phone_set.stress else ()):
-        if level:
-            start = vowel
-            while start and not phone_set.describe(phones[start - 1]).syllabic:
-                start -= 1
-            while 0 < start < vowel and not _ONSET.fullmatch("".join(sounds[start:vowel])):
-                start += 1
-            labels[start] = phone_set.stress[level - 1] + labels[start]
-    text = ""
-    for count in range(len(labels), 0, -1):  # from the end, since a symbol's reading depends on what follows
-        joined = labels[count - 1] + text
-        read = [label for label in split_labels(joined, phone_set, False) if label not in phone_set.stress]
-        text = joined if read[0] == phones[count - 1] else labels[count - 1] + phone_set.joiner + text
-    return text
+        return " ".join(labels)
+    pieces: list[str] = []
+    cut, following = _symbol_cutter(phone_set), ""
+    for label in reversed(labels):  # from the end, since a symbol's reading depends on what follows
+        phone = label.lstrip(phone_set.stress)
+        pieces.append(label if cut(phone + following)[0] == phone else label + phone_set.joiner)
+        following = (pieces[-1] + following)[:16]
+    return "".join(reversed(pieces))

@@ -7,10 +7,10 @@ from pathlib import Path
 import phonesets
 from lexicon.build.guessing import Guesser
 from lexicon.build.hdman import read_script, run_script, script_case
-from lexicon.build.merging import Merger
 from lexicon.build.recipe import Recipe, Source, read_recipe
 from lexicon.build.reports import Build
 from lexicon.build.rules import CLASSES, EDGE, Rule, Words, rewrite
+from lexicon.build.sources import Merger
 from lexicon.derivation.deriver import Deriver
 from lexicon.entries import DERIVED, Lexicon, Pronunciation, word_key
 from lexicon.formats.reader import read_lexicon

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
-from lexicon.build.rules import Rule, Words, rewrite
+from lexicon.build.rules import Rule, Words, rewrite, within_limits
 from lexicon.entries import Pronunciation, distinct, word_key
 from lexicon.formats.htk import split_fields
 from phonesets.errors import LexalignError
@@ -14,6 +14,7 @@ from phonesets.files import read_text
 from phonesets.inventory import NON_SPEECH
 
 _ANY = 10_000
+_MOST_ENDINGS = 16  # that a script's AS commands may give each variant
 _ARGUMENTS = {  # the fewest and the most
     **dict.fromkeys(["AS", "DP", "DW", "DD", "FW"], (1, _ANY)),
     **dict.fromkeys(["DC", "MP", "RP", "RW", "SP"], (2, _ANY)),
@@ -31,10 +32,11 @@ class Command(NamedTuple):
 def read_script(path: Path) -> list[Command]:
     commands: list[Command] = []
     contexts: dict[str, tuple[str, ...]] = {}
+    raw, endings = False, 1
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
-        name, *arguments = line.split() if any(command.name == "IR" for command in commands) else split_fields(line)
+        name, *arguments = line.split() if raw else split_fields(line)
         name = name.upper()
         if name not in _ARGUMENTS:
             raise LexalignError(f"'{name}' is not an HDMan command", path, number)
@@ -44,6 +46,9 @@ def read_script(path: Path) -> list[Command]:
             raise LexalignError(f"{name} takes {expected} arguments, not {len(arguments)}", path, number)
         if name == "RS" and arguments[0].lower() != "cmu":
             raise LexalignError("RS knows only the stress system cmu", path, number)
+        raw, endings = raw or name == "IR", endings * (len(arguments) if name == "AS" else 1)
+        if endings > _MOST_ENDINGS:
+            raise LexalignError(f"AS gives each variant more than the limit of {_MOST_ENDINGS} endings", path, number)
         if name == "DC":
             contexts[arguments[0]] = tuple(arguments[1:])
         commands.append(Command(name, arguments, _rule(name, arguments, contexts)))
@@ -119,16 +124,19 @@ def run_script(words: Words, commands: list[Command], phone_set: str | None, pro
                 words[key] = distinct(v if new == labels(v) else v._replace(phones=new, stress=()) for v, new in pairs)
         elif name == "AS":
             for key, variants in words.items():
-                words[key] = tuple(
+                ended = tuple(
                     v._replace(phones=(*v.phones, silence), stress=v.stress and (*v.stress, None))
                     for v in variants
                     for silence in arguments
                 )
+                words[key] = ended and within_limits(key, variants, ended)
         elif name == "DW":
-            words = {key: variants for key, variants in words.items() if key not in named}
+            for key in named:
+                words.pop(key, None)
         elif name == "DD" and (key := word_key(arguments[0])) in named:
-            start = tuple(arguments[1:])
-            words[key] = tuple(variant for variant in words[key] if labels(variant)[: len(start)] != start)
+            start, variants = tuple(arguments[1:]), words[key]
+            first = next((i for i, v in enumerate(variants) if labels(v)[: len(start)] == start), len(variants))
+            words[key] = variants[:first] + variants[first + 1 :]
         elif name == "DS":
             for key, variants in words.items():
                 others = tuple(variant for variant in variants if not _is_from(variant, arguments[0]))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +10,11 @@ from typing import NamedTuple
 import phonesets
 from lexicon.build.recipe import Recipe
 from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants
-from lexicon.formats.archives import refuse_to_overwrite
-from lexicon.formats.rows import inert
-from lexicon.formats.writer import lines_of, write_lines
-from phonesets.files import write_text
+from lexicon.formats.rows import Line, inert
+from lexicon.formats.writer import arrange, contents, like, output_format, write_recorded
+from phonesets.files import read_text, write_bytes
 
 HAND = "hand"
-REPORTS = ("sources", "conflicts", "coverage")
 
 
 class Conflict(NamedTuple):
@@ -43,10 +42,26 @@ class Build(NamedTuple):
         rows = ((origin, str(count), f"{100 * count / (total or 1):.1f}") for origin, count in counts.items())
         return table(("source", "words", "percent"), rows)
 
-    def write(self, path: str | PathLike[str]) -> None:
-        """Write the dictionary and, beside it, PATH.sources.tsv, PATH.conflicts.tsv and PATH.coverage.tsv."""
-        path, *reports = output_paths(Path(path))
-        refuse_to_overwrite([path, *reports], self.recipe.inputs)
+    def write(self, path: str | PathLike[str], *, overwrite: bool = False) -> list[str]:
+        """Write the dictionary and, beside it, PATH.sources.tsv, PATH.conflicts.tsv and PATH.coverage.tsv.
+
+        Unless `overwrite`, nothing is written if one of them was edited since, or is another kind of file.
+        The result has a note for each word that the format can't hold.
+        """
+        path, format = Path(path), output_format(self.recipe.format, path)
+        phones = self.lexicon.phone_set if self.recipe.phones and format != "pls" else None
+        lines, phone_set, notes = arrange(self.lexicon, format, phones, self.recipe.case)
+        files, kinds = contents(lines, path, format, phone_set), {path: like(lines)}
+        if path.parent in map(Path, ("/dev", "/dev/fd", "/proc/self/fd")) and path in files:  # no place for reports
+            write_bytes(path, files[path])
+            return notes
+        for name, text in self._reports(lines).items():
+            files[report := Path(f"{path}.{name}.tsv")] = text.encode()
+            kinds[report] = partial(_has_header, text.partition("\n")[0])
+        write_recorded(path.parent, files, kinds, self.recipe.inputs, overwrite)
+        return notes
+
+    def _reports(self, lines: list[Line]) -> dict[str, str]:
         name = self.lexicon.phone_set or self.recipe.phones
         stressed = name if name and phonesets.load(name).stress else None
 
@@ -54,18 +69,18 @@ class Build(NamedTuple):
             texts = [" ".join(phonesets.spell(variant.phones, variant.stress, stressed)) for variant in variants]
             return " | ".join(dict.fromkeys(texts)), " ".join(dict.fromkeys([variant.source for variant in variants]))
 
-        lines = lines_of(self.lexicon, self.recipe.case)
-        write_lines(lines, path, self.recipe.format, self.lexicon.phone_set)
         sources = [(word, " ".join(labels), *_origin(variant)) for word, labels, variant in lines]
         sources += [(word, "", "missing", reason) for word, reason in self.missing.items()]
-        write_text(reports[0], table(("word", "phones", "source", "detail"), sources))
-        rows = ((word, *shown(kept), *shown(others), outcome) for word, kept, others, outcome in self.conflicts)
-        write_text(reports[1], table(("word", "kept", "kept_source", "other", "other_source", "outcome"), rows))
-        write_text(reports[2], self.coverage_table())
+        conflicts = ((word, *shown(kept), *shown(others), outcome) for word, kept, others, outcome in self.conflicts)
+        return {
+            "sources": table(("word", "phones", "source", "detail"), sources),
+            "conflicts": table(("word", "kept", "kept_source", "other", "other_source", "outcome"), conflicts),
+            "coverage": self.coverage_table(),
+        }
 
 
-def output_paths(path: Path) -> list[Path]:
-    return [path, *(Path(f"{path}.{report}.tsv") for report in REPORTS)]
+def _has_header(header: str, path: Path) -> bool:
+    return read_text(path).startswith(header + "\n")
 
 
 def _origin(variant: Pronunciation) -> tuple[str, str]:

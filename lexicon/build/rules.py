@@ -19,6 +19,9 @@ Choices = tuple[str, ...]  # the labels, phones or classes that may fill one pla
 
 EDGE = "#"
 _MOST_MATCHES = 20_000
+_MOST_PLACES = 20  # in one part of a rule
+_MOST_VARIANTS = 100  # that edits may give a word
+_MOST_PHONES = 200  # that they may give a variant
 _BATCH = 200  # words
 _MANNERS = ("vowel", "glide", "liquid", "nasal", "fricative", "affricate", "stop")
 CLASSES: dict[str, Callable[[phonesets.Features], bool]] = {
@@ -40,7 +43,9 @@ class Rule(NamedTuple):
 
 def parse_rule(text: str) -> Rule:
     """`FROM -> TO / LEFT _ RIGHT`, where `~>` in place of the arrow keeps the old form too."""
-    match = re.fullmatch(r"(.*?)(->|→|~>)(.*?)(?: /( (?:.* )?)_((?: .*)?))?", f" {text.strip()}")
+    if len(text) > 1000:
+        raise LexalignError(f"rule '{text[:40]}...' is longer than the limit of 1,000 characters")
+    match = re.fullmatch(r"(?>(.*?)(->|→|~>))(.*?)(?: /( (?:.* )?)_((?: .*)?))?", f" {text.strip()}")
     if not match or {"/", "_"} & {*match[3].split()}:
         raise LexalignError(f"rule '{text}': expected FROM -> TO, or FROM -> TO / LEFT _ RIGHT")
     before, after, left, right = ([name for name in (match[i] or "").split() if name != "∅"] for i in (1, 3, 4, 5))
@@ -48,6 +53,16 @@ def parse_rule(text: str) -> Rule:
         raise LexalignError(f"rule '{text}': it needs a phone to change, or a context in which to add one")
     choices = [tuple(tuple(name.split("|")) for name in names) for names in (before, left, right)]
     return Rule(choices[0], tuple(after), choices[1], choices[2], optional=match[2] == "~>")
+
+
+def within_limits(key: str, old: Variants, new: Variants) -> Variants:
+    """`new`, unless an edit has let it grow too far. A few edits that each double a word would fill any memory."""
+    if len(new) > _MOST_VARIANTS and len(new) > len(old):
+        raise LexalignError(f"the edits give '{key}' more than the limit of {_MOST_VARIANTS} variants")
+    longest = max([len(variant.phones) for variant in new])
+    if longest > _MOST_PHONES and all(longest > len(variant.phones) for variant in old):
+        raise LexalignError(f"the edits give '{key}' more than the limit of {_MOST_PHONES} phones")
+    return new
 
 
 def _tokens_of(variant: Pronunciation) -> list[Token]:
@@ -139,6 +154,8 @@ def _transduce(pynini: Any, transducer: Any, inputs: list[str]) -> dict[str, str
 def rewrite(words: Words, rule: Rule, phone_set: str | None) -> Words:
     """The words that a rule changes, with their new variants. It applies from left to right."""
     pynini = import_pynini("rewriting phones")
+    if max(map(len, (rule.before, rule.after, rule.left, rule.right))) > _MOST_PLACES:
+        raise LexalignError(f"a rule has more than the limit of {_MOST_PLACES} phones in a row")
     words = _within_reach(words, rule, phone_set)
     alphabet = list({token: None for variants in words.values() for v in variants for token in _tokens_of(v)})
     fillers = {
@@ -172,5 +189,5 @@ def rewrite(words: Words, rule: Rule, phone_set: str | None) -> Words:
     for key, own in texts.items():
         if any(text in results for text in own):
             new = [rewritten(key, variant, text) for variant, text in zip(words[key], own, strict=True)]
-            changed[key] = distinct([*words[key], *new] if rule.optional else new)
+            changed[key] = within_limits(key, words[key], distinct([*words[key], *new] if rule.optional else new))
     return changed

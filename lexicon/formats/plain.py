@@ -11,27 +11,34 @@ from lexicon.formats.rows import (
     with_numbers,
     without_variant_number,
 )
+from phonesets import ipa
+from phonesets.notation import has_positions, spread
 
 _WORD_COLUMN = re.compile(r"(head ?)?words?|spelling|orthography|graphemes?|entry|token|lemma", re.IGNORECASE)
 _PHONE_COLUMN = re.compile(
     r"pron(unciations?|s)?|phon(es?|emes?|etics?)?|transcriptions?|segments|ipa|arpabet|x-?sampa|ota", re.IGNORECASE
 )
+_ALTERNATIVES = re.compile(r"(?<=[/\]]) *+[,;~]? *+(?=[/\[][^ ])")  # /a/, /b/
 _FORMULA = re.compile(r"'+[-=+@]")
 _CLOSING = re.compile("(?<![^ ])([ˈˌ]?(?:[eaɔ] ɪ|[əoa] ʊ))\u032f?(?![^ ])")
 _CENTRING = re.compile("(?<![^ ])([ˈˌ]?[ɪɛeʊ] ə)\u032f?(?![^ ])")
 
 
 def kaldi(lines: list[str]) -> Rows:
-    """Word, 0, 1 or 4 numbers, phones. MFA's layout is the same."""
+    """Word, up to four numbers, phones. MFA's layout is the same."""
     for number, line in enumerate(lines, 1):
         fields = line.split(None, 1)
         if len(fields) < 2:
             if fields:
                 yield number, fields[0], "", None
+        elif fields[1].startswith(f"{fields[0]} ") and has_positions(fields[1].split()[1:]):  # align_lexicon.txt
+            yield number, fields[0], fields[1].split(None, 1)[1], None
         elif fields[1][0] in "0123456789.-":
             labels = fields[1].split()
             count = next((i for i, label in enumerate(labels) if not NUMBER.fullmatch(label)), len(labels))
-            if "1" in labels[:count] and (count not in (1, 4) or count == len(labels)):  # a phone in X-SAMPA
+            if "1" in labels[:count] and (
+                count not in (1, 4) or labels[-1:] == labels[count - 1 :] == ["1"]
+            ):  # a phone in X-SAMPA
                 count = labels.index("1")
             yield with_numbers(number, fields[0], " ".join(labels[count:]), labels[:count])
         else:
@@ -52,8 +59,8 @@ def cmudict(lines: list[str]) -> Rows:
 
 def timit(lines: list[str]) -> Rows:
     for number, line in enumerate(lines, 1):
-        if match := re.fullmatch(r"\s*(\S+?)(?:~[a-z_]+)?\s+/(.*)/\s*", line):
-            yield number, match[1], match[2], None
+        if match := re.fullmatch(r"\s*+(\S++)\s++/(.*)/\s*+", line):
+            yield number, re.sub("(?<=.)~[a-z_]+$", "", match[1]), match[2], None
         elif line.strip() and not line.lstrip().startswith(";"):
             yield corrupt(number, line.split()[0], "expected a word and then /its phones/")
 
@@ -68,7 +75,7 @@ def header_columns(cells: list[str]) -> tuple[int, int, int | None] | None:
 
 def _cells(line: str, separator: str) -> list[str]:
     # An odd quote is X-SAMPA's stress or part of a word, so a row never runs on to the next line.
-    if '"' in line and re.fullmatch(f'( *("([^"]|"")*"|[^"{separator}]*)({separator}|$))*', line):
+    if '"' in line and re.fullmatch(f'(?> *+("([^"]|"")*+"|[^"{separator}]*+)({separator}|$))*+', line):
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return line.split(separator)
 
@@ -95,19 +102,19 @@ def _delimited(lines: list[str], separator: str) -> Rows:
             cells = [cell[1:] if _FORMULA.match(cell) else cell for cell in cells]
         spelling, rest = without_variant_number(cells[0]), [cell for cell in cells[1:] if cell]
         count = next((i for i, cell in enumerate(rest[:-1]) if not NUMBER.fullmatch(cell) and cell != "0"), -1)
-        text = " ".join(rest[count:])
+        numbers, text = rest[:count], " ".join(rest[count:])
         if not spelling:
             if rest:
                 yield corrupt(number, "", "no word")
-        elif columns and len(rest) > 1 and not rest[:count]:
+        elif columns and not cells[-1]:
+            yield corrupt(number, spelling, "no phones")
+        elif columns and len(rest) > 1 and not numbers:
             yield corrupt(number, spelling, f"the probability '{rest[0]}' is not a number")
         elif any(" " in cell or len(cell) > 4 for cell in rest[count:]) and len(rest[count:]) > 1:
             yield corrupt(number, spelling, "too many columns; name them in a first row: word, pronunciation")
-        elif rest[:count]:
-            yield with_numbers(number, spelling, text, rest[:count])
         else:
-            for variant in re.split("(?<=/), *(?=/)", text) if "/," in text else [text]:
-                yield number, spelling, variant, None
+            for own in _ALTERNATIVES.split(text) if "/" in text or "]" in text else [text]:
+                yield with_numbers(number, spelling, own, numbers) if numbers else (number, spelling, own, None)
 
 
 def tsv(lines: list[str]) -> Rows:
@@ -121,8 +128,10 @@ def comma_separated(lines: list[str]) -> Rows:
 
 
 def wikipron(lines: list[str]) -> Rows:
-    """TSV in which each half of a diphthong is a segment."""
-    for number, spelling, text, extras in tsv(lines):
-        for diphthongs in (_CLOSING, _CENTRING):
+    """TSV in which each half of a diphthong is a segment. Those of English are joined, for its phone sets."""
+    rows = list(tsv(lines))
+    english = ipa.is_english("\n".join(row[2] for row in spread(rows)))
+    for number, spelling, text, extras in rows:
+        for diphthongs in (_CLOSING, _CENTRING) if english else ():
             text = diphthongs.sub(lambda match: match[1].replace(" ", ""), text)
         yield number, spelling, text, extras

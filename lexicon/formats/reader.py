@@ -1,24 +1,35 @@
 """From a dictionary file to a `Lexicon`."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import phonesets
-from lexicon.entries import Lexicon
-from lexicon.formats import htk, oxford, plain, transducer
+from lexicon import builtin
+from lexicon.entries import ChangedWords, Lexicon
+from lexicon.formats import festival, htk, oxford, plain, pls, transducer
 from lexicon.formats.archives import read_bytes
-from lexicon.formats.checking import by_word, find_entries
-from lexicon.formats.detection import detect_format
 from lexicon.formats.rows import Row, Rows
-from lexicon.formats.words import RowWords
+from lexicon.formats.words import RowWords, assemble
+from phonesets.detection import strangers
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import decode
 from phonesets.mapping import describe_merges
 
-# Each format's reader, and the phone set that it implies.
-READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
+MOST_LINES = 5_000_000
+LONGEST_LINE = 10_000  # characters
+
+_TIMIT = re.compile(r"\S+\s+/[a-z]{1,3}[12]?( [a-z]{1,3}[12]?)*/\s*$")
+# These start with a line end, which is much quicker to search for than the start of a line.
+_HTK_WORD = re.compile(r"""\n(\\['"]|"[^"\n]+"[ \t]|\S*\\[0-3][0-7]{2}|\S+[ \t]+\[\S*\][ \t]+\S)""")
+_HTK_PHONE = re.compile(r"""\\\\|[ \t](\\['"]|"\d\S*"\s)""")
+_BEEP_ACCENT = re.compile(r"""\n(\S+\\['"~,][A-Za-z]|\S*\\[`^][A-Za-z]|\\'E(?!RE\t)[A-Z]{2,}\t)""")
+
+# The reader of each format with an entry a line, and the phone set that it implies.
+_LINE_READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
     "beep": (plain.beep, "beep"),
     "cuvoald": (oxford.cuvoald, "ota"),
     "mrc": (oxford.mrc, "ota"),
@@ -31,7 +42,10 @@ READERS: dict[str, tuple[Callable[[list[str]], Rows], str | None]] = {
     "kaldi": (plain.kaldi, None),
     "csv": (plain.comma_separated, None),
     "tsv": (plain.tsv, None),
+    "sphinx": (plain.cmudict, None),
 }
+_DOCUMENTS = {"festival": festival, "pls": pls}
+READERS = (*_LINE_READERS, *_DOCUMENTS, "fst")
 
 
 def read_lexicon(
@@ -45,7 +59,7 @@ def read_lexicon(
     rescale: bool = True,
     name: str | None = None,
 ) -> Lexicon:
-    """Read a dictionary file, or a Kaldi `dict` folder. `format` and `phones` are detected if not given.
+    """Read a dictionary file, a Kaldi `dict` folder, "gb" or "us". `format` and `phones` are detected if not given.
 
     `target` is a phone set to map it to, and is assumed where the symbols fit that and another. `allowed` holds
     the only phones, with or without stress, that the result may have. A row that can't be read, mapped or allowed
@@ -54,9 +68,30 @@ def read_lexicon(
     """
     path = Path(path)
     phones, target = (given and phonesets.load(given).name for given in (phones, target))
-    rows, format, implied = _read_rows(path, format)
-    skip_corrupt = skip_corrupt or format == "mrc"  # the published file has a few corrupt rows
-    return _assemble(rows, path, phones or implied, target, allowed, skip_corrupt, rescale, name)
+    if not path.is_file() and (accent := str(path)) in builtin.ACCENTS and not _in_folder(path):
+        target = target or ("arpabet" if accent == "us" else builtin.PHONE_SET)  # `er` and `ow` are British in BEEP's
+        change = partial(builtin.in_phone_set, accent=accent, target=target)
+        return Lexicon(ChangedWords(builtin.load(accent).words, change), target)
+    format = format and format.lower()
+    if format and format not in READERS:
+        raise UsageError(f"no dictionary format '{format}': give one of {', '.join(READERS)}")
+    if path.is_dir():
+        if not (inside := _in_folder(path)):
+            raise LexalignError("a folder with no lexicon.txt or lexiconp.txt", path)
+        path, format = inside, "kaldi"
+    data = read_bytes(path)
+    if format == "fst" or data.startswith(transducer.MAGIC):
+        rows, implied = transducer.read_rows(data, path)
+    else:
+        rows, format, implied = _text_rows(decode(data, path), path, format)
+    skip = skip_corrupt or format == "mrc"  # the published file has a few corrupt rows
+    phones = phones or implied
+    return assemble(rows, path, phones, target=target, allowed=allowed, skip_corrupt=skip, rescale=rescale, name=name)
+
+
+def parse_lexicon(text: str, path: Path, phones: str | None) -> Lexicon:
+    """A dictionary that is already text. `path` is for messages and sources."""
+    return assemble(_text_rows(text, path, None)[0], path, phones)
 
 
 def mapping_note(lexicon: Lexicon) -> str:
@@ -67,56 +102,65 @@ def mapping_note(lexicon: Lexicon) -> str:
     return describe_merges(words.notation.phone_set, words.target, words.notation.labels)
 
 
-def _read_rows(path: Path, format: str | None) -> tuple[list[Row], str, str | None]:
-    format = format and format.lower()
-    if format and format not in (*READERS, "fst"):
-        raise UsageError(f"no dictionary format '{format}': give one of {', '.join(READERS)}, fst")
-    if path.is_dir():
-        names = [name for name in ("lexiconp.txt", "lexicon.txt") if (path / name).is_file()]
-        if not names:
-            raise LexalignError("a folder with no lexicon.txt or lexiconp.txt", path)
-        path, format = path / names[0], "kaldi"
-    data = read_bytes(path)
-    if format == "fst" or data.startswith(transducer.MAGIC):
-        rows, phone_set = transducer.read_rows(data, path)
-        return rows, "fst", phone_set
-    return _text_rows(decode(data, path), format)
+def _in_folder(folder: Path) -> Path | None:
+    return next((folder / name for name in ("lexiconp.txt", "lexicon.txt") if (folder / name).is_file()), None)
 
 
-def parse_lexicon(text: str, path: Path, phones: str | None) -> Lexicon:
-    """A dictionary that is already text. `path` is for messages and sources."""
-    return _assemble(_text_rows(text, None)[0], path, phones)
-
-
-def _text_rows(text: str, format: str | None) -> tuple[list[Row], str, str | None]:
-    text = unicodedata.normalize("NFC", text)
-    lines = text.split("\n")
-    name = format or detect_format(text, lines)
-    reader, implied = READERS[name]
+def _text_rows(text: str, path: Path, format: str | None) -> tuple[list[Row], str, str | None]:
+    """The rows, the format, and the phone set if the format says."""
+    if text.count("\n") > MOST_LINES:
+        raise LexalignError(f"more than the limit of {MOST_LINES:,} lines", path)
+    name = format or next((name for name, module in _DOCUMENTS.items() if module.START.match(text)), None)
+    lines = [] if name == "pls" else text.split("\n")
+    if max(map(len, lines), default=0) > LONGEST_LINE:
+        number = next(number for number, line in enumerate(lines, 1) if len(line) > LONGEST_LINE)
+        raise LexalignError(f"longer than the limit of {LONGEST_LINE:,} characters", path, number)
+    if name in _DOCUMENTS:
+        try:
+            rows, implied = _DOCUMENTS[name].read_rows(text)
+        except LexalignError as error:
+            raise LexalignError(error.message, path, error.line) from None
+        return rows, name, implied
+    if not text.isascii():
+        lines = [unicodedata.normalize("NFC", line) for line in lines]
+    name = name or _line_format(text, lines)
+    reader, implied = _LINE_READERS[name]
     # People keep all sorts of phones in these layouts, so a likeness to one implies nothing.
     return list(reader(lines)), name, implied if format or name not in ("beep", "cmudict") else None
 
 
-def _assemble(
-    rows: list[Row],
-    path: Path,
-    phone_set: str | None,
-    target: str | None = None,
-    allowed: Collection[str] | None = None,
-    skip_corrupt: bool = False,
-    rescale: bool = False,
-    name: str | None = None,
-) -> Lexicon:
-    rows, notation, notes = find_entries(rows, path, phone_set, target)
-    words, errors = by_word(rows, path, notation, target, allowed)
-    if errors and not (skip_corrupt and words):
-        raise LexalignError(errors[0].message + _also(errors[1:]), path, errors[0].line)
-    if not words:
-        notes.append(f"{path}: no entries")
-    entries = RowWords(words, name or str(path), notation, target, rescale)
-    return Lexicon(entries, target or notation.phone_set, (*notes, *map(str, errors)))
+def _line_format(text: str, lines: list[str]) -> str:
+    """The name of a reader that suits the text. Formats that look alike read alike."""
+    filled = list(filter(None, lines))
+    sample = [line for line in filled[:: len(filled) // 200 + 1] if line.strip(" \t,;") and line[0] not in "#;"]
 
+    def most(pattern: str | re.Pattern[str]) -> bool:
+        return 2 * sum(bool(re.match(pattern, line)) for line in sample) > len(sample)
 
-def _also(errors: list[LexalignError]) -> str:
-    lines = ", ".join(str(error.line) for error in errors[:8]) + (", ..." if len(errors) > 8 else "")
-    return f" (also line{'s' if len(errors) > 1 else ''} {lines})" if errors else ""
+    def headed(separator: str) -> bool:
+        return any(plain.header_columns(re.split(separator, line)) for line in lines[:10])
+
+    for name, pattern in (("mrc", oxford.MRC_RECORD), ("cuvoald", oxford.CUVOALD_RECORD)):
+        if most(pattern):
+            return name
+    if most(_TIMIT):
+        labels = [label for line in sample for label in line.partition("/")[2].strip("/ \t").split()]
+        if 10 * len(strangers(labels, "timit")) <= len(set(labels)):
+            return "timit"
+    tabbed = headed("\t") or (most(r"[^\t]+\t") and not most(r"[^\t]+\t+([\d.]+|\[\S*\]) "))
+    if text.startswith(";;;") and not tabbed and not headed(";"):
+        return "cmudict"
+    if headed("[,;]") or most(r'("[^"]*"|[^\s,;]+)[,;][^\t]*$'):
+        return "csv"
+    text = f"\n{text}"
+    if "\\" in text and _BEEP_ACCENT.search(text):  # HTK escapes a quote only at the start of a word
+        return "beep"
+    escapes = any(sign in text for sign in '\\["') and not most(r'".*"\t|[^\t]+\t+(/|.*[ɐ-ʯ])')
+    if escapes and (_HTK_WORD.search(text) or _HTK_PHONE.search(text)):
+        return "htk"
+    if tabbed:
+        split = ("e ɪ" in text or "ə ʊ" in text) and not re.search(r"[eaɔ]ɪ|[əoa]ʊ|[ \t][ea]j\s", text)
+        return "wikipron" if split else "tsv"
+    if re.search(r"\(\d+\)[ \t]", text) or (" # " in text and most(r"\S+\s+[A-Z012 ]+( #.*)?$")):
+        return "cmudict"
+    return "kaldi"

@@ -1,21 +1,34 @@
-"""What every reader yields, and the spellings that several formats share."""
+"""What every reader yields and every writer takes, and the spellings that several formats share."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lexicon.entries import Pronunciation
+
 
 class Extras(NamedTuple):
     probability: float = 1.0
     output: str | None = None
     silence: tuple[float, ...] = ()
-    fault: str = ""  # why the row is corrupt
+    stress: tuple[int | None, ...] = ()  # for each phone, where the format keeps it apart from them
+    fault: str = ""  # why the row is left out
+    harmless: bool = False  # if that is no error
 
 
 # Line number, spelling, pronunciation as written, and the rest if there is any. Plain tuples are the fastest to make.
 Row = tuple[int, str, str, Extras | None]
 Rows = Iterator[Row]
+
+
+class Line(NamedTuple):
+    """An entry to write."""
+
+    word: str
+    labels: tuple[str, ...]
+    variant: Pronunciation
+
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?|1")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
@@ -36,8 +49,8 @@ def corrupt(line: int, spelling: str, fault: str) -> Row:
 def with_numbers(line: int, spelling: str, text: str, numbers: list[str], output: str | None = None) -> Row:
     """A row with a probability and perhaps MFA's silence numbers."""
     values = [float(number.replace(",", ".")) for number in numbers]
-    if len(values) not in (0, 1, 4):
-        return corrupt(line, spelling, f"{len(values)} numbers, where there should be 0, 1 or 4")
+    if len(values) > 4:
+        return corrupt(line, spelling, f"{len(values)} numbers, where there should be at most 4")
     if values and not 0 <= values[0] <= 1:
         return corrupt(line, spelling, f"probability {numbers[0]} is not between 0 and 1")
     return line, spelling, text, Extras(values[0] if values else 1.0, output, tuple(values[1:]))

@@ -1,19 +1,18 @@
 """A dictionary as an OpenFst transducer from phones to words, like Kaldi's L.fst."""
 
 import math
-from collections.abc import Iterable
 from pathlib import Path
 
 import phonesets
-from lexicon.formats.rows import Extras, Row
+from lexicon.formats.rows import Extras, Line, Row
 from lexicon.openfst import import_pynini
 from phonesets.errors import LexalignError
 
 MAGIC = b"\xd6\xfd\xb2\x7e"
 
 
-def to_bytes(entries: Iterable[tuple[str, tuple[str, ...], float]], phone_set: str | None) -> bytes:
-    """One loop from the start state for each (word, labels, probability), with the word on its first arc."""
+def to_bytes(lines: list[Line], phone_set: str | None) -> bytes:
+    """One loop from the start state for each line, with the word on its first arc."""
     pynini = import_pynini("a lexicon transducer")
     phones, words = pynini.SymbolTable(phone_set or "phones"), pynini.SymbolTable("words")
     phones.add_symbol("<eps>")
@@ -22,8 +21,8 @@ def to_bytes(entries: Iterable[tuple[str, tuple[str, ...], float]], phone_set: s
     start = fst.add_state()
     fst.set_start(start)
     fst.set_final(start)
-    for word, labels, probability in entries:
-        state, output = start, words.add_symbol(word)
+    for word, labels, variant in lines:
+        state, output, probability = start, words.add_symbol(word), variant.probability
         weight = free if probability == 1 else pynini.Weight("tropical", -math.log(max(probability, 1e-30)))
         for position, label in enumerate(labels, 1):
             following = start if position == len(labels) else fst.add_state()

@@ -134,7 +134,7 @@ def test_a_bad_recipe_is_explained(recipe, settings, message):
 
 
 def test_no_input_is_overwritten(recipe, tmp_path):
-    with pytest.raises(UsageError, match="this is an input"):
+    with pytest.raises(UsageError, match="would replace this input"):
         build_lexicon(recipe("")).write(tmp_path / "third.dict")
 
 

@@ -139,7 +139,7 @@ def test_compressed_files(tmp_path, monkeypatch, compress):
     [
         ("DOG", {}, "DOG: no phones"),
         ("DOG  1.5 D AO1 G", {}, "probability 1.5"),
-        ("DOG  0.5 0.5 D AO1 G", {}, "2 numbers"),
+        ("DOG  0.5 0.5 0.5 0.5 0.5 D AO1 G", {}, "5 numbers"),
         ("DOG  D QQ G", {"target": "beep"}, "phone 'QQ' is not in the arpabet set"),
         ("DOG  D1 AO G", {"format": "cmudict"}, "phone 'D1'"),
         ("DOG  D AO1 G", {"target": "beep", "allowed": ["k", "ae", "t", "d", "g"]}, "the model has no phone 'AO1'"),
@@ -200,19 +200,19 @@ def test_htk_strings_read_back(texts):
 AWKWARD = ["'em", '"quote', "#hash", ";semi", "=x", "-ish", "café", "éclair", "straße", "3", "a_b", "a,b", "(paren"]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "sphinx"])
 @pytest.mark.parametrize("phone_set", ["arpabet", "beep", "ipa", "xsampa", "ota", "timit", "vmr"])
 def test_every_writer_reads_back_equal(read, tmp_path, format, phone_set):
     rows = [f"{word} 1.0 ER1 R AH0 K\n{word} 0.25 P AA2 T AO1 AE0\n" for word in AWKWARD]
-    phone_set = {"beep": "beep", "cmudict": "arpabet"}.get(format, phone_set)
+    phone_set = {"beep": "beep", "cmudict": "arpabet", "pls": "ipa"}.get(format, phone_set)
     lexicon = read("".join(rows), format="kaldi", target=phone_set)
     assert len(lexicon.words) == len(AWKWARD)
-    write_lexicon(lexicon, tmp_path / "out", format)
+    write_lexicon(lexicon, tmp_path / "out", format, phones=phone_set)
     for name in (None, format.removesuffix("-folder")):
         again = read_lexicon(tmp_path / "out", format=name, phones=phone_set)
         assert entries(again) == entries(lexicon)
         weights = [variant.probability for variant in again.words["'em"]]
-        assert weights == ([1, 1] if format in ("beep", "cmudict") else [1, 0.25])
+        assert weights == ([1, 1] if format in ("beep", "cmudict", "festival", "pls") else [1, 0.25])
 
 
 @given(
@@ -226,8 +226,10 @@ def test_every_writer_reads_back_equal(read, tmp_path, format, phone_set):
 def test_any_words_read_back(tmp_path_factory, words, format):
     path = tmp_path_factory.mktemp("any") / "out"
     lexicon = Lexicon({key: (Pronunciation(phones),) for key, phones in words.items()}, "beep")
-    write_lexicon(lexicon, path, format, phones="beep")
-    assert entries(read_lexicon(path, format=format.removesuffix("-folder"), phones="beep")) == entries(lexicon)
+    phones = "ipa" if format == "pls" else "beep"
+    write_lexicon(lexicon, path, format, phones=phones)
+    again = read_lexicon(path, format=format.removesuffix("-folder"), phones=phones, target="beep")
+    assert entries(again) == entries(lexicon)
 
 
 @given(st.text("aA1 \t\n,;\"'\\/|#.()[]əˈ", max_size=40), st.sampled_from([None, *READERS]))

@@ -1,5 +1,6 @@
 """`lexalign keywords`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,9 @@ app.add_typer(keywords, name="keywords")
 
 @keywords.command()
 def label(
-    keyword_list: Annotated[Path, typer.Argument(metavar="LIST", help="One keyword a line, numbered from 01.")],
+    words: Annotated[
+        list[str], typer.Argument(metavar="LIST | WORD...", help="A file with a keyword a line, or the keywords.")
+    ],
     lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to use, not the built-in one.")] = None,
     accent: Annotated[str | None, typer.Option(metavar="gb|us", help="The built-in dictionary. [default: gb]")] = None,
     phones: Annotated[str | None, typer.Option(metavar="SET", help="[default: the dictionary's own]")] = None,
@@ -23,14 +26,18 @@ def label(
     """Print WORD<TAB>LABELS for each keyword, a line per variant."""
     from lexicon.keywords import label_keywords
 
-    rows, missing, notes = label_keywords(keyword_list, lexicon or (), accent=accent, phones=phones, forms=forms)
+    first = Path(words[0])
+    is_file = len(words) == 1 and ((first.exists() and not first.is_dir()) or re.search(r"/|\.\w\w+$", words[0]))
+    rows, missing, notes = label_keywords(
+        first if is_file else words, lexicon or (), accent=accent, phones=phones, forms=forms
+    )
     console.emit("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows))
     console.finish(notes, [f"no pronunciation for '{word}': {reason}" for word, reason in missing.items()])
 
 
 @keywords.command()
 def strip(file: Annotated[Path, options.input_file()] = console.STREAM) -> None:
-    """Print a dictionary, label file, MLF, CTM or TextGrid with the labels taken off its phones."""
+    """Print a dictionary or a file of timed labels with the labels taken off its phones."""
     from lexicon.formats.phone_fields import strip_file
 
     console.emit(strip_file(file))

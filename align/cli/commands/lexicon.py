@@ -5,15 +5,16 @@ from typing import Annotated
 
 import typer
 
-from align.cli import console
+from align.cli import console, options
 from align.cli.console import STREAM
 
 app = typer.Typer()
 lexicon = typer.Typer(help="Build, convert and compare pronunciation dictionaries.", no_args_is_help=True)
 app.add_typer(lexicon, name="lexicon")
 
-_READERS = "beep, cuvoald, mrc, cmudict, timit, britfone, wikipron, mfa, htk, kaldi, csv, tsv or fst"
-_WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv or fst"
+_READERS = "Any format that --to takes, or cuvoald, mrc, timit, britfone or wikipron"
+_WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv, sphinx, festival, pls or fst"
+Dictionary = Annotated[Path, typer.Argument(help="A dictionary file, gb or us.")]
 FromPhones = Annotated[str | None, typer.Option(metavar="SET", help="The input's phone set. [default: detected]")]
 
 
@@ -22,22 +23,25 @@ def build(
     recipe: Annotated[Path, typer.Argument(metavar="RECIPE.toml")],
     out: Annotated[Path, typer.Argument(help="The dictionary to write. Three reports go beside it.")],
     data: Annotated[Path | None, typer.Option(help="The folder of the sources. [default: the recipe's]")] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Build a dictionary from a recipe, with each entry's source, the conflicts, and a coverage table."""
     from lexicon import build_lexicon
 
     result = build_lexicon(recipe, data)
-    result.write(out)
+    notes = result.write(out, overwrite=overwrite)
     console.emit(result.coverage_table())
     missing = [f"no pronunciation for '{word}': {reason}" for word, reason in result.missing.items()]
-    console.finish(result.lexicon.problems, missing)
+    console.finish([*result.lexicon.problems, *notes], missing)
 
 
 @lexicon.command()
 def convert(
-    file: Annotated[Path, typer.Argument(help="A dictionary, compressed or not; - for standard input.")] = STREAM,
+    file: Annotated[Path, typer.Argument(help="A dictionary file, gb or us; - for standard input.")] = STREAM,
     out: Annotated[Path, typer.Argument(help="The file to write; - for standard output.")] = STREAM,
-    to: Annotated[str, typer.Option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}.")] = "tsv",
+    to: Annotated[
+        str | None, typer.Option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}. [default: by suffix, or tsv]")
+    ] = None,
     source: Annotated[
         str | None, typer.Option("--from", metavar="FORMAT", help=f"{_READERS}. [default: detected]")
     ] = None,
@@ -46,29 +50,31 @@ def convert(
     ] = None,
     from_phones: FromPhones = None,
     case: Annotated[str | None, typer.Option(metavar="upper|lower", help="The letter case of the words.")] = None,
+    syllables: Annotated[bool, typer.Option("--syllables", help="Put dots between syllables.")] = False,
     skip_corrupt: Annotated[bool, typer.Option("--skip-corrupt", help="Report corrupt rows and go on.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write a dictionary in another format or phone set."""
-    from lexicon.formats.archives import refuse_to_overwrite
     from lexicon.formats.reader import mapping_note, read_lexicon
-    from lexicon.formats.writer import IMPLIED_PHONES, check_format, to_bytes, write_lexicon
+    from lexicon.formats.writer import IMPLIED_PHONES, output_format, to_bytes, write_lexicon
 
-    target = phones or IMPLIED_PHONES.get(check_format(to))
-    refuse_to_overwrite([out], [file])
+    to = output_format(to, out)
+    target = phones or IMPLIED_PHONES.get(to)
     entries = read_lexicon(
         file, format=source, phones=from_phones, target=target, skip_corrupt=skip_corrupt, rescale=False
     )
     if out == STREAM:
-        console.emit(to_bytes(entries, to, phones=target, case=case))
+        data, notes = to_bytes(entries, to, phones=target, case=case, syllables=syllables)
+        console.emit(data)
     else:
-        write_lexicon(entries, out, to, phones=target, case=case)
-    console.say(*entries.problems, mapping_note(entries))
+        notes = write_lexicon(entries, out, to, phones=target, case=case, syllables=syllables, overwrite=overwrite)
+    console.say(*entries.problems, mapping_note(entries), *notes)
 
 
 @lexicon.command()
 def diff(
-    first: Path,
-    second: Path,
+    first: Dictionary,
+    second: Dictionary,
     phones: Annotated[
         str | None, typer.Option(metavar="SET", help="The set to compare in. [default: the second's]")
     ] = None,
@@ -101,7 +107,7 @@ def diff(
 
 @lexicon.command()
 def coverage(
-    dictionary: Annotated[Path, typer.Argument(metavar="LEXICON")],
+    dictionary: Dictionary,
     file: Annotated[Path, typer.Argument(help="A text, a word list, or a folder of .lab and .txt files.")] = STREAM,
     from_phones: FromPhones = None,
 ) -> None:
