@@ -148,6 +148,7 @@ def label_keywords(
         loaded.append(read_lexicon(path, target=phones))
         phones = loaded[0].phone_set
     pronouncer = Pronouncer(accent or (None if loaded else "gb"), loaded, phone_set=phones)
+    pronouncer.prepare(keywords)
     labeller = Labeller(keywords, pronouncer, pronouncer.phone_set)
     result = KeywordEntries([], {}, [problem for lexicon in loaded for problem in lexicon.problems])
     for keyword in keywords:

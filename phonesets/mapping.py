@@ -185,6 +185,10 @@ class Mapper:
         rest = tuple(part for own in glide for part in _piece(own, None, False, load("ipa"), self._target)[0])
         return phones + rest, stress + (None,) * len(rest)
 
+    def alone(self, phone: str) -> Piece:
+        """What a phone becomes where neither its stress nor a neighbour matters."""
+        return self._table[phone][None] if self._narrow is None else self._narrow[phone, None, SILENCE]
+
     def convert(self, phones: Sequence[str], stress: Sequence[int | None]) -> Piece:
         mapped: list[str] = []
         levels: list[int | None] = []
@@ -241,18 +245,22 @@ def relabel(
     return [spell(part, () if plain else levels, target) for part, levels in pieces]
 
 
-def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+def merges(
+    source: SetName, target: SetName, labels: Iterable[str] | None = None, sample: Iterable[Piece] = ()
+) -> dict[str, tuple[str, ...]]:
     """What the target can't tell apart: each result, with the source's phones that give it.
 
     The key is empty for phones that are dropped. Given `labels`, only the merges that touch them are listed.
+    `sample` is as for `mapper`.
     """
     source, target = load(source), load(target)
     used = None if labels is None else {found.phone for label in labels if (found := read_label(label, source))} - {""}
     results: dict[str, list[str]] = {}
+    mapping = mapper(source, target, sample)
     listed = () if source.open and used is not None else source.symbols  # no one uses all of IPA
     for phone in dict.fromkeys([*listed, *sorted(used or ())]):
         try:
-            part, levels = _piece(phone, None, False, source, target)
+            part, levels = mapping.alone(phone)
         except LexalignError:
             continue
         results.setdefault(" ".join(spell(part, levels, target)), []).append(phone)
@@ -264,10 +272,10 @@ def merges(source: SetName, target: SetName, labels: Iterable[str] | None = None
     }
 
 
-def describe_merges(source: SetName, target: SetName, labels: Iterable[str] | None = None) -> str:
+def describe_merges(source: SetName, target: SetName, labels: Iterable[str], sample: Iterable[Piece]) -> str:
     """`merges` as a sentence, which is empty if nothing is lost."""
     source, target = load(source), load(target)
-    found = merges(source, target, labels)
+    found = merges(source, target, labels, sample)
     linking = found.get("") == (source.stands_for.get(ipa.LINKING_R),)
     nothing = "nothing (in a dictionary, a second variant with r)" if linking else "nothing"
     parts = [f"{' and '.join(group)} as {result or nothing}" for result, group in found.items()]
@@ -300,7 +308,9 @@ def map_text(
             lines.append(f"{word}{tab}{write(phones, levels if stress else (), target, syllables=syllables)}\n")
     except LexalignError as error:
         raise LexalignError(error.message, path, len(lines) + 1) from None
-    return "".join(lines), describe_merges(source, target, {phone for phones, _ in said for phone in phones})
+    return "".join(lines), describe_merges(
+        source, target, {phone for phones, _ in said for phone in phones}, spread(said)
+    )
 
 
 def nearest(symbol: str, source_set: SetName | None, candidates: Iterable[str], candidate_set: SetName | None) -> str:

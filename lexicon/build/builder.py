@@ -1,24 +1,29 @@
 """The steps of a build: merge the sources, correct by hand, derive, guess, rewrite, label."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import phonesets
-from lexicon.build.guessing import Guesser
 from lexicon.build.hdman import read_script, run_script, script_case
 from lexicon.build.recipe import Recipe, Source, read_recipe
 from lexicon.build.reports import Build
 from lexicon.build.rules import CLASSES, EDGE, Rule, Words, rewrite
 from lexicon.build.sources import Merger
-from lexicon.derivation.deriver import Deriver
-from lexicon.entries import DERIVED, Lexicon, Pronunciation, word_key
+from lexicon.builtin import ACCENTS
+from lexicon.entries import DERIVED, Lexicon, Pronunciation, Variants, word_key
 from lexicon.formats.reader import read_lexicon
 from lexicon.keywords import Labeller, read_keywords
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import LexalignError, in_file
 from phonesets.files import read_text
-from phonesets.notation import read_label
+from phonesets.inventory import AMERICAN
+from phonesets.ipa import is_english
+from phonesets.notation import read_label, spread
+
+if TYPE_CHECKING:
+    from lexicon.g2p import G2P
 
 
 def build_lexicon(recipe: Recipe | str | PathLike[str], data: str | PathLike[str] | None = None) -> Build:
@@ -33,7 +38,7 @@ def _build(recipe: Recipe) -> Build:
     script = read_script(recipe.script) if recipe.script else []
     lexicons, phone_set = _read_sources(recipe)
     merger = Merger(recipe, lexicons, phone_set)
-    words, missing = _pronounce(merger.keys if wanted is None else wanted, merger, recipe, phone_set)
+    words, missing = _pronounce([*merger, *merger.corrected] if wanted is None else wanted, merger, recipe, phone_set)
     disputed = sorted(key for key in merger.conflicts if wanted is None or key in wanted)
     conflicts = [conflict for key in disputed for conflict in merger.conflicts[key]]
     words = run_script(_apply_rules(words, recipe.rules, phone_set, merger.typed), script, phone_set, merger.typed)
@@ -44,22 +49,45 @@ def _build(recipe: Recipe) -> Build:
 
 
 def _pronounce(
-    wanted: Iterable[str], merger: Merger, recipe: Recipe, phone_set: str | None
+    wanted: Collection[str], merger: Merger, recipe: Recipe, phone_set: str | None
 ) -> tuple[Words, dict[str, str]]:
     """A list's words, derived or guessed where they must be, and why any has no pronunciation."""
-    derive = Deriver(merger, phone_set, merger.keys)
-    guess = Guesser(recipe.g2p, phone_set, merger.lexicon)
-    words, missing = {}, {}
-    for key in wanted:
-        try:
-            if variants := merger(key):
-                words[key] = variants
-            elif recipe.words and key not in merger.corrected:
-                derived = derive(key) if recipe.derive else ()
-                words[key] = tuple(v._replace(source=f"{DERIVED}:{v.source}") for v in derived) or guess(key)
-        except LexalignError as error:
-            missing[key] = error.message
-    return words, missing
+    words = {key: variants for key in wanted if (variants := merger(key))}
+    unknown = [key for key in wanted if key not in words and key not in merger.corrected]
+    if not unknown:
+        return words, {}
+    merged, failure = Lexicon(merger, phone_set), ""
+    try:
+        (pronounce := _pronouncer(merged, recipe)).prepare(unknown)
+    except LexalignError as error:  # no model could be had, but derivation needs none
+        pronounce, failure = _pronouncer(merged, recipe._replace(g2p=False)), str(error)
+    for key in unknown:
+        if variants := pronounce(key):
+            derived = f"{DERIVED}:{pronounce.derivation(key)}"
+            words[key] = tuple(v._replace(source=derived) if v.source == DERIVED else v for v in variants)
+    return words, {key: failure or pronounce.reason(key) for key in unknown if key not in words}
+
+
+def _pronouncer(merged: Lexicon, recipe: Recipe) -> Pronouncer:
+    """The same as `lexalign pronounce` has, but with the recipe's sources as its only dictionary."""
+    name, choice = merged.phone_set, recipe.g2p
+    accent = choice if isinstance(choice, str) and choice in ACCENTS else "us" if name in AMERICAN else "gb"
+    foreign = choice not in ACCENTS and name is not None and _is_foreign(merged.words, phonesets.load(name))
+
+    def model() -> G2P:
+        from lexicon.g2p import G2P, train_g2p
+
+        return G2P.load(choice) if isinstance(choice, Path) else train_g2p(merged, epochs=1)
+
+    built_in = choice in ACCENTS or (choice is True and name in phonesets.NAMES and not foreign)
+    options = {"builtin": False, "derive": recipe.derive, "guess": bool(choice)}
+    return Pronouncer(None if foreign else accent, [merged], phone_set=name, g2p=None if built_in else model, **options)
+
+
+def _is_foreign(words: Mapping[str, Variants], phone_set: phonesets.PhoneSet) -> bool:
+    """Whether a dictionary's sounds show that it is not English."""
+    said = [variant.phones for key in spread(list(words)) for variant in words[key]] if phone_set.open else []
+    return bool(said) and not is_english("\n".join("".join(phone_set.sound(p) or "" for p in own) for own in said))
 
 
 def _label(words: Words, merger: Merger, recipe: Recipe, phone_set: str | None) -> Lexicon:

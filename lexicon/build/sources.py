@@ -1,7 +1,7 @@
 """Several sources and the hand entries as one dictionary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -57,11 +57,10 @@ def _read_hand(path: Path, phone_set: str | None) -> Hand:
     return Hand(replace, add, remove, deleted)
 
 
-class Merger:
+class Merger(Mapping[str, Variants]):
     """Gives a word's variants, merging them only when asked, since a word list may want few of them."""
 
     def __init__(self, recipe: Recipe, lexicons: Sequence[Lexicon], phone_set: str | None) -> None:
-        self._phone_set = phone_set
         self._hand_path = recipe.hand
         self._hand = _read_hand(recipe.hand, phone_set) if recipe.hand else Hand({}, {}, {}, set())
         self._sources = [
@@ -71,7 +70,7 @@ class Merger:
         self._merged: Words = {}
         self.corrected = self._hand.words
         self.typed = {*self._hand.replace, *self._hand.add}  # the words that are given phones by hand
-        self.keys = dict.fromkeys(chain(*(keys for _, _, keys in self._sources), self._hand.replace, self._hand.add))
+        self._keys = dict.fromkeys(chain(*(keys for _, _, keys in self._sources), self._hand.replace, self._hand.add))
         self.conflicts: dict[str, list[Conflict]] = {}  # among the words asked for so far
         self.notes: list[str] = []
 
@@ -84,8 +83,16 @@ class Merger:
             self._merged[key] = self._correct(key, variants) if key in self.corrected else variants
         return self._merged[key]
 
-    def lexicon(self) -> Lexicon:
-        return Lexicon({key: variants for key in self.keys if (variants := self(key))}, self._phone_set)
+    def __getitem__(self, key: str) -> Variants:
+        if key not in self._keys or not (variants := self(key)):
+            raise KeyError(key)
+        return variants
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key in self._keys if key not in self.corrected or self(key))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
     def _correct(self, key: str, variants: Variants) -> Variants:
         by_hand = tuple(_credited(variant, self._hand_path) for variant in self._hand.apply(key, variants))

@@ -10,7 +10,6 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from phonesets.errors import LexalignError
-from phonesets.outputs import check_output
 
 SIZE_LIMIT = 256 << 20  # bytes once unpacked
 _ANY_RATIO = 16 << 20  # beyond this, a file may unpack to at most `_RATIO` times its size; dictionaries reach about 15
@@ -43,8 +42,3 @@ def pack(path: Path, data: bytes) -> bytes:
     if path.suffix == ".gz":
         return gzip.compress(data, 6, mtime=0)
     return (bz2 if path.suffix == ".bz2" else lzma).compress(data) if path.suffix in PACKED else data
-
-
-def refuse_to_overwrite(outputs: list[Path], inputs: list[Path]) -> None:
-    for output in outputs:
-        check_output(output, bool, inputs=inputs)

@@ -14,6 +14,7 @@ from lexicon.formats import festival, htk, oxford, plain, pls, transducer
 from lexicon.formats.archives import read_bytes
 from lexicon.formats.rows import Row, Rows
 from lexicon.formats.words import RowWords, assemble
+from lexicon.openfst import MAGIC
 from phonesets.detection import strangers
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import decode
@@ -68,7 +69,7 @@ def read_lexicon(
     """
     path = Path(path)
     phones, target = (given and phonesets.load(given).name for given in (phones, target))
-    if not path.is_file() and (accent := str(path)) in builtin.ACCENTS and not _in_folder(path):
+    if not path.is_file() and (accent := builtin.accent_named(str(path))) and not _in_folder(path):
         target = target or ("arpabet" if accent == "us" else builtin.PHONE_SET)  # `er` and `ow` are British in BEEP's
         change = partial(builtin.in_phone_set, accent=accent, target=target)
         return Lexicon(ChangedWords(builtin.load(accent).words, change), target)
@@ -80,7 +81,7 @@ def read_lexicon(
             raise LexalignError("a folder with no lexicon.txt or lexiconp.txt", path)
         path, format = inside, "kaldi"
     data = read_bytes(path)
-    if format == "fst" or data.startswith(transducer.MAGIC):
+    if format == "fst" or data.startswith(MAGIC):
         rows, implied = transducer.read_rows(data, path)
     else:
         rows, format, implied = _text_rows(decode(data, path), path, format)
@@ -99,7 +100,7 @@ def mapping_note(lexicon: Lexicon) -> str:
     words = lexicon.words
     if not isinstance(words, RowWords) or not words.notation.phone_set or not words.target:
         return ""
-    return describe_merges(words.notation.phone_set, words.target, words.notation.labels)
+    return describe_merges(words.notation.phone_set, words.target, words.notation.labels, words.sample())
 
 
 def _in_folder(folder: Path) -> Path | None:

@@ -8,8 +8,6 @@ from lexicon.formats.rows import Extras, Line, Row
 from lexicon.openfst import import_pynini
 from phonesets.errors import LexalignError
 
-MAGIC = b"\xd6\xfd\xb2\x7e"
-
 
 def to_bytes(lines: list[Line], phone_set: str | None) -> bytes:
     """One loop from the start state for each line, with the word on its first arc."""

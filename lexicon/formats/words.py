@@ -113,17 +113,18 @@ class RowWords(Mapping[str, Variants]):
 
         return read
 
+    def sample(self) -> Iterator[Piece]:
+        """Pronunciations from all parts of the file, in its own phones."""
+        for text in self.notation.sample:
+            with suppress(LexalignError):  # a corrupt row
+                yield self._read(text, ())[0]
+
     @cached_property
     def _map(self) -> Callable[[Sequence[str], Sequence[int | None]], list[Piece]] | None:
-        def sample() -> Iterator[Piece]:
-            for text in self.notation.sample:
-                with suppress(LexalignError):  # a corrupt row
-                    yield self._read(text, ())[0]
-
         source = self.notation.phone_set
         if not source or not self.target or source == self.target:
             return None
-        return mapper(phonesets.load(source), phonesets.load(self.target), sample()).variants
+        return mapper(phonesets.load(source), phonesets.load(self.target), self.sample()).variants
 
 
 def assemble(

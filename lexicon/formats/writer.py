@@ -229,7 +229,7 @@ def write_recorded(
     folder: Path,
     files: Mapping[Path, bytes],
     kinds: Mapping[Path, outputs.Kind],
-    inputs: Iterable[outputs.AnyPath],
+    inputs: Iterable[outputs.AnyPath | None],
     overwrite: bool,
 ) -> None:
     """Write all the files or none, and keep a record in `folder` by which later edits to them are noticed."""
