@@ -34,9 +34,9 @@ from .formats.htk.folders import import_htk as import_htk
 from .jobs.features import write_features as write_features
 from .jobs.folder import align_corpus as align_corpus
 from .jobs.report import Report as Report
-from .review.check.corpus import check_corpus as check_corpus
+from .review.check import check_corpus as check_corpus
 from .review.evaluation import evaluate as evaluate
-from .review.view.corpus import write_pages as write_pages
+from .review.view import write_pages as write_pages
 from .training.recipe import train_model as train_model
 
 __version__: str

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from phonesets.errors import LexalignError as LexalignError  # what aligning raises
 
 if TYPE_CHECKING:
-    from align.review.view.page import Page
+    from align.review.page import Page
 
 
 class Utterance(NamedTuple):
@@ -101,7 +101,7 @@ class Alignment:
 
     def view(self, audio: Any, rate: float | None = None) -> Page:
         """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""
-        from align.review.view.page import alignment_page
+        from align.review.page import alignment_page
 
         return alignment_page({"": self}, audio, rate)
 
@@ -109,11 +109,11 @@ class Alignment:
         self, audio: Any = None, rate: float | None = None, *, start: float = 0.0, end: float | None = None
     ) -> Any:
         """A matplotlib figure, which `.savefig(path)` saves as a picture."""
-        from align.review.view.picture import draw
+        from align.review.picture import draw
 
         return draw(self, audio, rate, start, end)
 
     def _repr_html_(self) -> str:
-        from align.review.view.page import notebook_html
+        from align.review.page import notebook_html
 
         return notebook_html(self)

@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 
 from align.audio.samples import read_audio
-from align.review.check.corpus import check_corpus
-from align.review.check.sound import measure as measure_sound
+from align.review.check import check_corpus
+from align.review.sound import measure as measure_sound
 from benchmarks.corpora import argument_parser, recordings, transcript, wav_corpus
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table
 

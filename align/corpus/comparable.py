@@ -9,10 +9,9 @@ from align.formats.tiers import Interval
 from lexicon.entries import word_key
 from phonesets import ipa
 from phonesets.notation import read_label
+from phonesets.pauses import GARBAGE, SILENCE, is_pause
 
 PAUSE = "pause"
-PAUSES = frozenset({"", "h#", "pau", "epi", "sil", "sp", "<eps>", "<sil>", "<p:>", "!sil"})
-_WORD_PAUSES = PAUSES - {"pau", "epi"}  # words in some languages
 _GAP = 0.0005  # seconds without a label that make a pause
 # These agree on every symbol that they share, once the sounds below are merged. The first includes ARPAbet.
 _ARPABET_FAMILY = ("timit", "beep", "vmr")
@@ -35,7 +34,7 @@ class Segment(NamedTuple):
 
 def sounds_of(labels: Collection[str]) -> dict[str, str]:
     """Each phone label's broad IPA, in the set that the labels are mostly from. Others stand for themselves."""
-    phones = {label for label in labels if label.lower() not in PAUSES and label != "spn"}
+    phones = {label for label in labels if not _is_silent(label) and label != GARBAGE}
     in_family = sum(bool(_sound(label, _ARPABET_FAMILY)) for label in phones) > 0.8 * len(phones)
     names = _ARPABET_FAMILY if in_family else (phonesets.identify(phones) or "ipa",)
     return {label: _sound(label, names) or label for label in labels}
@@ -51,7 +50,7 @@ def _sound(label: str, names: Sequence[str]) -> str | None:
 
 
 def manner(sound: str) -> str | None:
-    features = None if sound in ("sil", "spn") else ipa.features(sound)
+    features = None if sound in (SILENCE, GARBAGE) else ipa.features(sound)
     if features is None:
         return None
     return "stop" if sound == "ɾ" else _CLASSES.get(features.manner, features.manner)
@@ -69,7 +68,7 @@ def phone_segments(intervals: Sequence[Interval], sounds: Mapping[str, str]) -> 
     classes: dict[str, str | None] = {}
     for label in {interval.label for interval in joined}:
         glottal = label.lower() == "q" and sounds[label] == "ʔ"
-        classes[label] = PAUSE if label.lower() in PAUSES else None if glottal else manner(sounds[label]) or "other"
+        classes[label] = PAUSE if _is_silent(label) else None if glottal else manner(sounds[label]) or "other"
     row = [PAUSE, *(classes[interval.label] for interval in joined), PAUSE]
     return [
         Segment(sounds[label], start, end, before and f"{before}-{own}", f"{own}-{PAUSE}" if after == PAUSE else None)
@@ -79,8 +78,12 @@ def phone_segments(intervals: Sequence[Interval], sounds: Mapping[str, str]) -> 
 
 
 def word_segments(intervals: Sequence[Interval]) -> list[Segment]:
-    spoken = (interval for interval in intervals if interval.label.lower() not in _WORD_PAUSES)
+    spoken = (interval for interval in intervals if not is_pause(interval.label, among_words=True))
     return [Segment(_bare_word(label), start, end, "start", "end") for label, start, end in spoken]
+
+
+def _is_silent(phone: str) -> bool:
+    return is_pause(phone) or phone.lower() == "epi"  # TIMIT's silence within a word
 
 
 def _bare_word(label: str) -> str:

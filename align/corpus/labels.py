@@ -21,6 +21,7 @@ from align.formats.json_format import FORMAT, parse_json
 from align.formats.nist import parse_ctm
 from align.formats.textgrid import parse_textgrid
 from align.formats.tiers import Interval, Tiers, as_tiers, split_tier_name, tier_name
+from align.formats.timit import parse_timit
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 from phonesets.outputs import relative_name
@@ -31,7 +32,6 @@ _RATES = (8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000)
 # Between files of one origin that give a recording the same tier, the earliest here wins: it says the most.
 _SUFFIXES = (".textgrid", ".phn", ".wrd", ".json", ".lab", ".rec", ".mlf", ".ctm")
 _IN_SAMPLES, _LISTINGS = (".phn", ".wrd"), (".mlf", ".ctm")
-_SAMPLES = re.compile(r"\s*(\d{1,15})\s+(\d{1,15})\s+(\S.*?)\s*")
 _COPY = re.compile(r"(.*?) ?\((\d{1,4})\)")  # as a browser names a file that it saves again
 _CODEC_SLACK = 0.15  # seconds by which two decoders may differ on a length
 _LABELLER_SLACK = 1.0  # seconds at the end that may have been left without a label
@@ -339,12 +339,4 @@ def _usual_names(tiers: Tiers) -> Tiers:
 
 
 def _read_timit(path: Path, rate: int) -> list[Interval]:
-    intervals = []
-    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
-    for index, (number, line) in enumerate(lines):
-        match = _SAMPLES.fullmatch(line)
-        if match and int(match[1]) <= int(match[2]):
-            intervals.append(Interval(match[3], int(match[1]) / rate, int(match[2]) / rate))
-        elif index or len(lines) == 1 or line.lstrip()[0].isdigit():  # otherwise a title
-            raise LexalignError(f"expected `first-sample last-sample label`, found {line[:60]!r}", path, number)
-    return intervals
+    return parse_timit(read_text(path), rate, path)

@@ -1,6 +1,8 @@
 """The recordings or speakers of a corpus, each with what a table says about it."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from align.corpus.discovery import find_recordings
 from align.corpus.files import is_audio
 from align.corpus.names import match_names
 from align.corpus.provenance import read_provenance
+from align.corpus.recordings import Recording
 from align.formats.tables import guess_separator, parse_rows
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError, UsageError
@@ -34,6 +37,7 @@ class Item(NamedTuple):
     speaker: str
     values: Row
     weight: float = 1.0  # seconds, if every item has them
+    inputs: tuple[Path, ...] = ()  # the files that it was read from, which no list may replace
 
 
 def column_name(text: str) -> str:
@@ -46,21 +50,28 @@ def number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def read_items(source: str | PathLike[str], metadata: str | PathLike[str] | None = None) -> list[Item]:
-    """From a table with a column of speakers, or from a corpus; `metadata` adds columns by file or by speaker."""
-    source = Path(source)
+def read_items(
+    source: str | PathLike[str], metadata: str | PathLike[str] | None = None, *, speaker_folder: int | None = None
+) -> list[Item]:
+    """From a table with a column of speakers, or from a corpus; `metadata` adds columns by file or by speaker.
+
+    `speaker_folder` says which of the folders in a recording's path is its speaker's, from 1 for the outermost.
+    """
+    source, inputs = Path(source), tuple(Path(path) for path in (source, metadata) if path)
     if source.is_file() and source.suffix.lower() in (".tsv", ".csv", ".txt", ".tab"):
         rows = [row for row in _read_rows(source, ("speaker",)) if not _has_failed(row)]
     else:
-        rows = _corpus_rows(source)
-    rows = _joined(rows, Path(metadata)) if metadata else _by_speaker(rows)
+        recordings = find_recordings(source)
+        rows = _corpus_rows(recordings)
+        inputs += tuple(own.transcript for own in recordings if own.transcript and own.transcript.suffix == ".txt")
+    rows = _joined(rows, Path(metadata) if metadata else None, speaker_folder)
     seconds = [number(row.get("seconds", "")) for row in rows]
     weights = [1.0] * len(rows) if None in seconds else [abs(own or 0.0) for own in seconds]
     spellings: dict[str, str] = {}  # Ann and ANN are one speaker
     items = []
     for row, weight in zip(rows, weights, strict=True):
         speaker = spellings.setdefault(word_key(row["speaker"]), row["speaker"])
-        items.append(Item(row.get("file") or speaker, speaker, row | {"speaker": speaker}, weight))
+        items.append(Item(row.get("file") or speaker, speaker, row | {"speaker": speaker}, weight, inputs))
     items = _with_shared_files_joined(items)
     return sorted(items, key=lambda item: (item.name, item.speaker, sorted(item.values.items())))
 
@@ -118,9 +129,9 @@ def _parse_row(header: list[str], cells: list[str]) -> Row:
     return row
 
 
-def _corpus_rows(corpus: Path) -> list[Row]:
+def _corpus_rows(recordings: list[Recording]) -> list[Row]:
     rows = []
-    for recording in find_recordings(corpus):
+    for recording in recordings:
         try:
             seconds, provenance = audio_info(recording.audio).duration, read_provenance(recording.audio)
         except LexalignError:  # no use in any list
@@ -133,12 +144,52 @@ def _corpus_rows(corpus: Path) -> list[Row]:
     return rows
 
 
-def _joined(rows: list[Row], metadata: Path) -> list[Row]:
+def _joined(rows: list[Row], metadata: Path | None, speaker_folder: int | None) -> list[Row]:
     """A row for each speaker of each recording, with the columns of another table."""
+    if not metadata:
+        return _with_speakers_of_folders(_by_speaker(rows), speaker_folder)
     table = _read_rows(metadata, ("speaker", "file"))
-    if table and "file" in table[0] and all("file" in row for row in rows):
-        return _by_speaker(_with_columns(rows, table, "file", metadata))  # the table may name the speakers
-    return _with_columns(_by_speaker(rows), table, "speaker", metadata)
+    if table and "file" in table[0] and all("file" in row for row in rows):  # the table may name the speakers
+        return _with_speakers_of_folders(_by_speaker(_with_columns(rows, table, "file", metadata)), speaker_folder)
+    rows = _with_speakers_of_folders(_by_speaker(rows), speaker_folder, {_plain_name(row, "speaker") for row in table})
+    return _with_columns(rows, table, "speaker", metadata)
+
+
+def _with_speakers_of_folders(rows: list[Row], level: int | None, known: Collection[str] = ()) -> list[Row]:
+    """A recording's own folder stands for its speaker where nothing else does, but it may be only a chapter's."""
+    files = [row["file"] for row in rows if row.get("file", "").rpartition("/")[0] == row["speaker"]]
+    paths = {file: file.split("/") for file in files}
+    if level is None:
+        speakers = _folder_speakers(paths, known)
+    elif shallow := [file for file, parts in paths.items() if len(parts) <= level]:
+        raise UsageError(f"{shallow[0]} lies in fewer than {level} folders")
+    else:
+        speakers = {file: parts[level - 1] for file, parts in paths.items()}
+    return [row | {"speaker": speakers[row["file"]]} if row.get("file") in speakers else row for row in rows]
+
+
+def _folder_speakers(paths: dict[str, list[str]], known: Collection[str]) -> dict[str, str]:
+    """For each file, the outermost folder that is a known speaker, or with whose name the file's own begins."""
+
+    def named(*parts: str) -> str | None:
+        *folders, name = map(word_key, parts)
+        if "/".join(folders) in known:
+            return "/".join(parts[:-1])
+        opening = (at for at, own in enumerate(folders) if name.startswith((f"{own}-", f"{own}_")))
+        at = next((at for at, own in enumerate(folders) if own in known), next(opening, None))
+        return None if at is None else parts[at]
+
+    speakers = {file: speaker for file, parts in paths.items() if (speaker := named(*parts))}
+    folders = sorted({tuple(parts[:-1]) for file, parts in paths.items() if file not in speakers})
+    above = Counter(folder[:depth] for folder in folders for depth in range(1, len(folder) + 1))
+    for folder in folders:
+        # Folders that lie together, apart from the rest, may be one speaker's sessions or one accent's speakers.
+        if depth := next((at for at in range(1, len(folder)) if 1 < above[folder[:at]] < len(folders)), None):
+            raise UsageError(
+                f"in {'/'.join(folder)}, the speaker may be {folder[depth - 1]} or {folder[-1]}; "
+                f"say which with --speaker-folder {depth} or {len(folder)}"
+            )
+    return speakers
 
 
 def _with_columns(rows: list[Row], table: list[Row], key: str, path: Path) -> list[Row]:

@@ -13,6 +13,7 @@ import numpy as np
 from align.corpus.metadata import Item, number
 from phonesets.errors import UsageError
 from phonesets.files import write_bytes
+from phonesets.outputs import check_output, digest, file_digest, objection
 
 PARTS = ("train", "dev", "test")
 
@@ -143,9 +144,12 @@ def write_lists(lists: Lists, out: str | PathLike[str], *, overwrite: bool = Fal
         contents[Path(out, f"{name}.txt")] = text.encode(errors="backslashreplace")
     if "train" in lists:  # a list left from another split would share speakers with these, so it is emptied
         contents |= {path: b"" for name in PARTS if name not in lists and (path := Path(out, f"{name}.txt")).exists()}
-    taken = [path for path, data in contents.items() if path.is_file() and path.read_bytes() != data]
-    if taken and not overwrite:
-        raise UsageError("another split is here; choose another folder, or --overwrite", taken[0])
+    inputs = next((item.inputs for items in lists.values() for item in items), ())
+    for path, data in contents.items():
+        check_output(path, lambda _: True, inputs=inputs, overwrite=overwrite)
+        # Even our own is kept: results may rest on it, and it cannot be made again from a corpus that has grown.
+        if not overwrite and objection(path) and file_digest(path) != digest(data):
+            raise UsageError("another split is here; choose another folder, or --overwrite", path)
     for path, data in contents.items():
         write_bytes(path, data)
 

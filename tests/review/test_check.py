@@ -5,9 +5,9 @@ import pytest
 import soundfile
 
 from align.corpus.provenance import Provenance, read_provenance
-from align.review.check.corpus import check_corpus
-from align.review.check.facts import overlap
-from align.review.check.sound import measure
+from align.review.check import check_corpus
+from align.review.facts import overlap
+from align.review.sound import measure
 
 RANDOM = np.random.default_rng(0)
 MARKUP = "<img src=x onerror=alert(1)>"

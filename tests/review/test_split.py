@@ -127,3 +127,50 @@ def test_any_table_is_read_or_refused(tmp_path_factory, rows):
     path.write_text(f"speaker,seconds\n{rows}")
     with suppress(LexalignError):
         assert all(item.speaker and item.weight >= 0 for item in read_items(path))
+
+
+def corpus_of(folder, pattern):
+    """Four speakers with two sessions each."""
+    for speaker in range(1, 5):
+        for session in range(2):
+            path = folder / pattern.format(speaker=speaker, session=10 * speaker + session)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            soundfile.write(path, np.zeros(800), 8000)
+            path.with_suffix(".txt").write_text("hello")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{speaker}/{session}/{speaker}-{session}-0001.wav",
+        "train-clean/{speaker}/{session}/{speaker}_{session}_0.wav",
+        "part{session}/{speaker}/{speaker}_001.wav",
+    ],
+)
+def test_chapters_are_not_speakers(tmp_path, pattern):
+    items = read_items(corpus_of(tmp_path / "in", pattern))
+    assert Counter(item.speaker for item in items) == dict.fromkeys("1234", 2)
+    report = "".join(f"{item.name}\t{item.name.rpartition('/')[0]}\n" for item in items)
+    (tmp_path / "report.tsv").write_text(f"file\tspeaker\n{report}")
+    assert speakers(read_items(tmp_path / "report.tsv")) == set("1234")
+
+
+def test_an_unclear_layout_is_asked_about(tmp_path):
+    corpus = corpus_of(tmp_path / "in", "s{speaker}/day{session}/a.wav")
+    with pytest.raises(UsageError, match=r"may be s1 or day10; .* --speaker-folder 1 or 2"):
+        read_items(corpus)
+    assert [len(speakers(read_items(corpus, speaker_folder=level))) for level in (1, 2)] == [4, 8]
+    (tmp_path / "who.tsv").write_text("speaker\tsex\ns1\tf\ns2\tf\ns3\tm\ns4\tm\n")
+    assert speakers(read_items(corpus, tmp_path / "who.tsv")) == {"s1", "s2", "s3", "s4"}
+
+
+def test_lists_replace_no_input_and_go_through_links(table, tmp_path):
+    lists = split_items(read_items(table.rename(tmp_path / "dev.txt")))
+    with pytest.raises(UsageError, match="would replace this input"):
+        write_lists(lists, tmp_path, overwrite=True)
+    assert not (tmp_path / "train.txt").exists()
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/test.txt").symlink_to(tmp_path / "elsewhere")
+    write_lists(lists, tmp_path / "out")
+    assert len((tmp_path / "elsewhere").read_text().split()) == len(lists["test"])

@@ -7,7 +7,7 @@ import soundfile
 from align.alignment import Alignment, Gap, Phone, Unspoken, Word
 from align.formats.textgrid import format_textgrid
 from align.formats.tiers import Interval
-from align.review.view.corpus import write_pages
+from align.review.view import write_pages
 from phonesets.errors import UsageError
 
 SCRIPT = "</script><script>alert(1)</script>"

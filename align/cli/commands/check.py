@@ -25,7 +25,7 @@ def check(
 ) -> None:
     """Find a corpus's faulty recordings and transcripts, and describe its make-up."""
     options.use_one_thread()
-    from align.review.check.corpus import PAGE, check_corpus
+    from align.review.check import PAGE, check_corpus
     from align.review.columns import format_figures
 
     with console.progress_bar("Checking") as progress:

@@ -20,6 +20,9 @@ def split(
         list[str] | None, typer.Option(metavar="COLUMN", help="Balance by this. Default: sex and age, if known.")
     ] = None,
     shares: Annotated[str | None, typer.Option(metavar="TRAIN,DEV,TEST", help="Default: 80,10,10.")] = None,
+    speaker_folder: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The Nth folder of a recording's path is its speaker's.")
+    ] = None,
     aurora: Annotated[bool, typer.Option("--aurora", help="Aurora's matched and mismatched conditions.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives another split.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the lists of another split.")] = False,
@@ -33,7 +36,7 @@ def split(
 
     if aurora and shares:
         raise UsageError("Aurora's conditions have shares of their own: leave out --shares")
-    items = read_items(source, metadata)
+    items = read_items(source, metadata, speaker_folder=speaker_folder)
     columns = [column_name(name) for listed in balance or () for name in listed.split(",")]
     columns = columns or [name for name in ("sex", "age") if any(item.values.get(name) for item in items)]
     if aurora:

@@ -26,7 +26,7 @@ def view(
 ) -> None:
     """Write a web page on which to see and hear an alignment."""
     options.use_one_thread()
-    from align.review.view.corpus import write_pages
+    from align.review.view import write_pages
 
     pages, failures = write_pages(
         corpus,

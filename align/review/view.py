@@ -17,7 +17,7 @@ from align.formats.json_format import parse_json
 from align.formats.tiers import Interval, Tiers, split_tier_name
 from align.jobs.alignment import Aligned, align_recordings
 from align.jobs.settings import Settings
-from align.review.view.page import alignment_page, check_length
+from align.review.page import alignment_page, check_length
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
 from phonesets.pauses import is_pause

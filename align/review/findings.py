@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from align.jobs.report import DOUBTFUL, FAILED, OK
-from align.review.check.facts import Speech
-from align.review.check.faults import Facts
+from align.review.facts import Speech
+from align.review.faults import Facts
 
 _MESSAGE = "p"  # the VMR corpus counts keywords in its messages alone
 

@@ -14,9 +14,10 @@ from align.corpus.provenance import read_provenance
 from align.corpus.recordings import Recording
 from align.jobs.alignment import Aligned
 from align.jobs.folder import Addition
-from align.review.check.sound import Meter, measure
+from align.review.sound import Meter, measure
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError
+from phonesets.pauses import GARBAGE, is_pause
 
 if TYPE_CHECKING:
     from align.audio.clip import Clip
@@ -51,7 +52,7 @@ class Inspector(Addition):
 
     def finish(self, aligned: Aligned, out: Path) -> tuple[dict[Path, bytes], dict[str, Any]]:
         recording, hmms = aligned.recording, aligned.aligner.model.hmms
-        phones = dict.fromkeys([_plain(phone) for phone in hmms if phone not in ("sil", "sp")], 0)
+        phones = dict.fromkeys([_plain(phone) for phone in hmms if not is_pause(phone)], 0)
         sound = self._meters.pop(recording.audio, Meter()).sound or measure(recording.audio)
         speech = _speech(recording, aligned.result.tiers, phones, sound.seconds)
         return {}, {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
@@ -100,7 +101,7 @@ def _phone_counts(words: list[Word], zeros: dict[str, int]) -> dict[str, int]:
     counts = Counter(zeros)
     for label, count in Counter(phone.label for word in words for phone in word.phones).items():
         counts[_plain(label)] += count
-    counts.pop("spn", None)
+    counts.pop(GARBAGE, None)
     return dict(counts)
 
 

@@ -11,11 +11,11 @@ from align.formats.tables import write_table
 from align.jobs.folder import align_corpus
 from align.jobs.loop import each, over_corpus
 from align.jobs.report import FAILED, REPORT, Row
-from align.review.check.facts import Inspector, Speech, sound_facts
-from align.review.check.faults import KINDS, Facts, Usual, find_faults
-from align.review.check.page import check_page
-from align.review.check.results import Checked, CorpusCheck
-from align.review.check.sound import Sound
+from align.review.facts import Inspector, Speech, sound_facts
+from align.review.faults import KINDS, Facts, Usual, find_faults
+from align.review.findings import Checked, CorpusCheck
+from align.review.index import check_page
+from align.review.sound import Sound
 from phonesets.errors import LexalignError
 from phonesets.files import write_text
 

@@ -10,7 +10,7 @@ from align.audio.samples import Audio
 from align.features.filterbank import emphasised, framed, spectra
 from align.formats.tiers import UNTRANSCRIBED_WORD
 from align.review.html import shade
-from align.review.view.page import RATE, audio_blocks
+from align.review.page import RATE, audio_blocks
 from phonesets.errors import UsageError
 
 MAX_SECONDS = 60.0

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from align.review.check.results import CorpusCheck
+from align.review.findings import CorpusCheck
 from align.review.html import render
 
 _MOST_ROWS, _SOUND_ROWS, _MOST_WORDS, _BARS = 1000, 10, 200, 30

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from align.corpus.provenance import Provenance
 from align.forced.confidence import DOUBTFUL_BELOW
 from align.jobs.report import FAILED, Row
-from align.review.check.facts import Speech
-from align.review.check.sound import Sound
+from align.review.facts import Speech
+from align.review.sound import Sound
 
 # The gravest first.
 KINDS = ("failed", "silent", "wrong text", "cut off", "dead channel", "clipped", "mismatch", "noisy")

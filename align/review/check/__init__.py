@@ -1,1 +1,0 @@
-"""Checking a corpus: its sound, its transcripts and its make-up."""

@@ -1,1 +1,0 @@
-"""Alignments as web pages, notebook displays and pictures."""
