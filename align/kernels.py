@@ -91,7 +91,8 @@ def _program(function: Callable[..., Any], static: int, arguments: tuple[Any, ..
         if hashlib.sha256(data[32:]).digest() == data[:32]:
             return serialize_executable.deserialize_and_load(*pickle.loads(data[32:]), execution_devices=[_device()])
     with jax.default_device(_device()):
-        program = jax.jit(function, static_argnums=range(static)).lower(*arguments).compile()
+        shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), arguments[static:])
+        program = jax.jit(function, static_argnums=range(static)).lower(*arguments[:static], *shapes).compile()
     with suppress(LexalignError, ValueError, jax.errors.JaxRuntimeError):  # a home that cannot be written costs time
         data = pickle.dumps(serialize_executable.serialize(program))
         write_bytes(path, hashlib.sha256(data).digest() + data)

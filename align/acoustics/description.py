@@ -17,14 +17,16 @@ def describe_features(features: Features) -> str:
 def describe_model(model: Model) -> dict[str, str]:
     sizes = (model.gaussians.weights > 0).sum(axis=1)
     uses = Counter(column for hmm in model.hmms.values() for column in hmm.columns)
-    weights = sum(part.size for part in model.network) if model.network else 0
+    weights = sum(part.size for part in model.network.weights.values()) if model.network else 0
+    others = ", and any other in IPA" if model.attributes else ""
     return {
         "features": describe_features(model.features),
         "phone set": model.phone_set or "none that is known",
-        "phones": f"{len(model.hmms)}: {' '.join(sorted(model.hmms))}",
+        "phones": f"{len(model.hmms)}: {' '.join(sorted(model.hmms))}{others}",
         "states": f"{model.columns}, of which {sum(count > 1 for count in uses.values())} shared",
         "Gaussians": f"{sizes.sum()}, up to {sizes.max()} in a state",
         "network": f"{weights} weights, which score in place of the Gaussians" if weights else "none",
+        "keywords": " ".join(model.keywords) or "none",
         "tee models": " ".join(model.tees) or "none",
         "boundary offsets": str(len(model.offsets) or "the usual ones"),
     }

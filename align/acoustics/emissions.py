@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from align.acoustics.model import Model
-from align.acoustics.network import CONTEXT
 from align.acoustics.scoring import Scorer
 from align.arrays import Floats
 from align.audio.clip import Clip
@@ -15,11 +14,11 @@ from align.features.front_end import filterbanks
 from align.kernels import on_cpu
 from phonesets.errors import LexalignError
 
-_AT_ONCE = 3900  # frames of a long recording: so many that scoring their context twice costs little
+_AT_ONCE = 6800  # frames of a long recording: so many that scoring their context twice costs little
 
 
 class Emissions(NamedTuple):
-    bank: Floats  # [frame, channel]
+    bank: Floats  # [frame, channel]; see `Scores.bank`
     scores: Floats  # see `Scores.relative`
     best: Floats  # by frame: the log-likelihood that `scores` is relative to
 
@@ -42,17 +41,18 @@ def model_input(clip: Clip, model: Model) -> Iterator[Floats]:
 
 def score_banks(banks: Sequence[Floats], scorer: Scorer) -> list[Emissions]:
     """Whole clips, side by side."""
-    return [Emissions(bank, *own) for bank, own in zip(banks, scorer(banks), strict=True)] if banks else []
+    return [Emissions(own.bank, own.relative, own.best) for own in scorer(banks)] if banks else []
 
 
 def score_stretches(stretches: Iterable[Floats], scorer: Scorer) -> Iterator[Emissions]:
     """One clip that comes in parts. Each frame is scored with all its context, as if the clip were whole."""
     waiting, lead = list[Floats](), 0
     for stretch in stretches:
-        if sum(map(len, waiting)) >= _AT_ONCE:
+        if sum(map(len, waiting)) >= _AT_ONCE + 2 * scorer.context:
             bank = np.concatenate(waiting)
-            yield score_banks([bank], scorer)[0].part(lead, len(bank) - CONTEXT)
-            waiting, lead = [bank[-2 * CONTEXT :]], CONTEXT
+            done = len(bank) - len(bank) % scorer.stride - scorer.context
+            yield score_banks([bank], scorer)[0].part(lead, done)
+            waiting, lead = [bank[done - scorer.context :]], scorer.context
         waiting.append(stretch)
     yield score_banks([np.concatenate(waiting)], scorer)[0].part(lead, None)
 

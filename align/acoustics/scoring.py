@@ -1,23 +1,21 @@
 """How well each state of a model fits each frame."""
 
-from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from align.acoustics import gaussians
 from align.acoustics.model import Model
-from align.acoustics.network import CONTEXT, Network, logits
-from align.arrays import Floats
+from align.acoustics.network import Architecture, Network, end_to_end, outputs
+from align.arrays import Floats, Ints
 from align.features.cepstra import cepstra
-from align.kernels import XLA_OPTIONS, keep_compiled_code, on_cpu
+from align.kernels import kernel, on_cpu, on_device
 
-_CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: one shape to compile
+_CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: few shapes to compile
+_BLOCK_IN_CONTEXTS = 16  # where blocks overlap, so that little is scored twice
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0
@@ -28,40 +26,65 @@ NETWORK_MARGIN = 3.0
 class Scores(NamedTuple):
     relative: Floats  # [frame, column]: log-likelihoods less the frame's best; the last column is garbage
     best: Floats  # by frame
+    bank: Floats  # the filterbank, with less noise and echo if the network can take them out
 
 
 class Scorer:
     """Holds a model's weights on the device."""
 
     def __init__(self, model: Model) -> None:
-        keep_compiled_code()
-        self._features, self._uses_network = model.features, model.network is not None
+        self._features, self._columns = model.features, model.columns
+        self._shape = model.network.architecture if model.network else None
+        self.context = self._shape.reach if self._shape else 0  # frames to each side that bear on a frame's scores
+        self.stride = self._shape.stride if self._shape else 1  # parts of a clip must start at multiples of this
         gaussian_margin = HTK_MARGIN if model.features.kind else GAUSSIAN_MARGIN
         self._margin = (NETWORK_MARGIN if model.network else gaussian_margin) + model.leniency
-        self._weights = jax.device_put(model.network or model.gaussians.coefficients())
-        self._block = _CPU_BLOCK if on_cpu() else _GPU_BLOCK
+        self._weights = on_device(model.network.weights if model.network else model.gaussians.coefficients())
+        least = -((_CPU_BLOCK if on_cpu() else _GPU_BLOCK) // -self.stride) * self.stride
+        self._sizes = least, least * max(1, -(_BLOCK_IN_CONTEXTS * self.context // -least))
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
         """Score the filterbanks of several utterances, end to end in blocks."""
-        inputs, context = [self._inputs(bank) for bank in banks], 2 * CONTEXT if self._uses_network else 0
-        starts = list(accumulate(map(len, inputs), initial=0))
-        joined = np.concatenate([*inputs, np.zeros((self._block, inputs[0].shape[1]), np.float32)])
+        padding = self._shape.padding if self._shape else 0
+        frames, clips, starts = end_to_end([len(bank) for bank in banks], self.stride, padding)
+        inputs = banks if self._shape else [gaussians.terms(cepstra(bank, self._features)) for bank in banks]
+        spare = (0, self._sizes[-1])
+        joined = np.concatenate(inputs).take(np.pad(frames, spare), axis=0)
+        owners = np.pad(clips, spare, constant_values=len(banks))
         blocks = [
-            _score(self._weights, joined[at : at + self._block + context], self._margin)
-            for at in range(0, starts[-1] - context, self._block)
+            (_score(self._shape, self._columns, self._margin, self._weights, joined[block], owners[block]), kept)
+            for block, kept in self._blocks(owners, len(clips))
         ]
-        relative, best = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-        spans = [slice(start, start + len(bank)) for start, bank in zip(starts, banks, strict=False)]
-        return [Scores(relative[span], best[span]) for span in spans]
+        parts = [[np.asarray(own)[kept] for own in found] for found, kept in blocks]
+        relative, best, *enhanced = map(np.concatenate, zip(*parts, strict=True))
+        spans = [slice(start, start + len(bank)) for start, bank in zip(starts.tolist(), banks, strict=True)]
+        return [
+            Scores(relative[span], best[span], enhanced[0][span] if enhanced else bank)
+            for span, bank in zip(spans, banks, strict=True)
+        ]
 
-    def _inputs(self, bank: Floats) -> Floats:
-        if self._uses_network:
-            return bank.take(np.arange(-CONTEXT, len(bank) + CONTEXT), axis=0, mode="clip")
-        return gaussians.terms(cepstra(bank, self._features))
+    def _blocks(self, owners: Ints, frames: int) -> Iterator[tuple[slice, slice]]:
+        """Each block, and the part of it that is new and has all its context."""
+        done = 0
+        while done < frames:
+            first = max(done - self.context, int(owners.searchsorted(owners[done])))
+            last = first + self._sizes[frames - first > self._sizes[0]]
+            whole = frames if last >= frames else max(last - self.context, int(owners.searchsorted(owners[last])))
+            yield slice(first, last), slice(done - first, whole - first)
+            done = whole
 
 
-@partial(jax.jit, static_argnames="margin", compiler_options=XLA_OPTIONS)
-def _score(weights: Any, inputs: Array, margin: float) -> tuple[Array, Array]:
-    scores = (logits if isinstance(weights, Network) else gaussians.log_likelihoods)(weights, inputs)
-    best = scores.max(axis=1)
-    return jnp.pad(scores - best[:, None], ((0, 0), (0, 1)), constant_values=-margin), best
+def _scores(
+    shape: Architecture | None, columns: int, margin: float, weights: Any, inputs: Array, clips: Array
+) -> list[Array]:
+    if shape:
+        scores, enhanced = outputs(Network(shape, weights), inputs, clips)
+    else:
+        scores = gaussians.log_likelihoods(weights, inputs)
+    best = (scores[:, columns:] if scores.shape[1] > columns else scores).max(axis=1)
+    relative = jnp.minimum(scores[:, :columns] - best[:, None], 0)
+    with_garbage = jnp.pad(relative, ((0, 0), (0, 1)), constant_values=-margin)
+    return [with_garbage, best, enhanced] if shape and shape.enhances else [with_garbage, best]
+
+
+_score = kernel(_scores, static=3)

@@ -10,7 +10,7 @@ from align.acoustics.gaussians import Gaussians
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
 from align.training.statistics import Doubles, Statistics
-from align.training.tying import kinds
+from align.training.ties import kinds
 from phonesets.pauses import SILENCE
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames

@@ -10,9 +10,10 @@ import phonesets
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.hmm import Hmm, left_to_right
 from align.acoustics.model import Model
+from align.acoustics.universal import with_phones
 from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, accents_of
-from align.training.tying import rebuilt, similar
+from align.training.ties import rebuilt, similar
 from lexicon import builtin
 from lexicon.entries import Lexicon
 from lexicon.formats import read_lexicon
@@ -20,6 +21,7 @@ from lexicon.keywords import Labeller, strip_label
 from lexicon.pronouncer import Pronouncer
 from lexicon.text.tokens import Kind, Tokeniser
 from phonesets.errors import LexalignError, UsageError
+from phonesets.inventory import NON_SPEECH
 from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE
 
 MAX_STATES = 20_000
@@ -88,6 +90,8 @@ def features_at(rate: int) -> Features:
 def borrowed_model(inventory: Inventory, source: Model) -> tuple[Model, dict[str, str]]:
     """The source's phones, where the set is the same, and a copy of the nearest for each new one; and those pairs."""
     phones, name = inventory
+    if source.attributes and name:
+        return _from_attributes(phones, name, source), {}
     same_set = name == source.phone_set and (name not in (None, "ipa", "xsampa") or {*phones} <= {*source.hmms})
     kept = {phone: phone for phone in source.hmms if same_set or phone in (SILENCE, SHORT_PAUSE)}
     present = {*kept, *(phone.rstrip("012") for phone in kept if name), GARBAGE, SHORT_PAUSE}
@@ -103,6 +107,14 @@ def borrowed_model(inventory: Inventory, source: Model) -> tuple[Model, dict[str
     model = replace(rebuilt(source, kept | new, new), phone_set=name)
     tees = {phone: share for phone, share in source.tees.items() if phone in kept}
     return replace(model, tees=tees, reductions=source.reductions if same_set else {}), new
+
+
+def _from_attributes(phones: Sequence[str], name: str, universal: Model) -> Model:
+    """Each phone as a universal model makes it from its sound."""
+    phone_set = phonesets.load(name)
+    speech = [phone for phone in phones or universal.hmms if phone not in NON_SPEECH]
+    sounds = {phone: phone_set.sound(strip_label(phone)) or phone for phone in speech} | {SILENCE: SILENCE}
+    return replace(rebuilt(with_phones(universal, sounds.values()), sounds, sounds), phone_set=name)
 
 
 def stand_in(model: Model, other: Model) -> Model | None:

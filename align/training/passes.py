@@ -1,6 +1,8 @@
 """One task of a pass: align some pieces with a model, and sum their statistics. The same on every kind of worker."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -24,6 +26,10 @@ EVEN = "even"  # no search: a model that knows nothing yet shares the frames out
 _OUTSIDE_LABEL = 1000.0  # for each frame: only a label with fewer frames than states takes any from the next
 _LEAST_SHARE = 1e-4
 _QUIET = 0.3  # of the way from the quietest frames to the loudest
+
+
+_TASK_FRAMES = 40_000
+_TASK_SCORES = 16_000_000  # frames times columns
 
 
 class Task(NamedTuple):
@@ -126,3 +132,14 @@ def _along(columns: Ints, phones: Ints, states: Ints, path: np.ndarray, entered:
     shares = Shares(np.arange(len(path), dtype=np.int32), columns[path], np.ones(len(path), np.float32))
     moves = np.bincount(2 * path + entered, minlength=2 * len(columns)).reshape(-1, 2)
     return _Found(shares, phones, states, moves, score)
+
+
+def in_groups[Item](items: Sequence[Item], frames: Callable[[Item], int], model: Model) -> list[list[Item]]:
+    """Runs with about equal frames. There is one or an even number of them, to keep two cores busy."""
+    total, most = sum(map(frames, items)), min(_TASK_FRAMES, _TASK_SCORES // model.columns)
+    count = 1 if total <= most else 2 * math.ceil(total / most / 2)
+    groups, done = defaultdict(list), 0
+    for item in items:
+        groups[done * count // total].append(item)
+        done += frames(item)
+    return list(groups.values())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from align.acoustics import BUILT_IN
+from align.acoustics import model_path as named_model
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model, save_model
 from align.audio.clip import Clip
@@ -18,20 +18,19 @@ from align.forced.dictionaries import LexiconSource, read_lexicons
 from align.forced.graph import FAITHFUL, FORGIVING
 from align.jobs.loop import weight
 from align.jobs.workers import Workers, workers
-from align.training import preparing, schedule
+from align.training import extraction, schedule
+from align.training.extraction import Example, ReadingOptions
 from align.training.inventory import stand_in
-from align.training.long_recordings import cut_long_recordings
-from align.training.preparing import Example, ReadingOptions
+from align.training.plan import Options, Setup, set_up
 from align.training.schedule import VITERBI, Stage
-from align.training.setting_up import Options, Setup, set_up
-from align.training.store import Piece, Store, open_folder, remove_folder
-from align.training.trainer import NO_PAUSES, NothingToTrainOnError, Pass, Trainer
+from align.training.segmentation import cut_long_recordings
+from align.training.store import NothingToTrainOnError, Piece, Store, work_folder
+from align.training.trainer import NO_PAUSES, Pass, Trainer
 from lexicon.entries import Lexicon
 
 AnyPath = str | PathLike[str]
 Log = Callable[[str], None]
 
-ENGLISH = "english"  # as the model to start from: the built-in one
 THIN = 10  # occurrences: a phone with fewer is reported
 
 _ACCENT_ROUNDS = (1, 2, 3)  # the stages of a flat start before which it may choose accents itself
@@ -67,6 +66,7 @@ def train_model(
     features: Features | None = None,
     pad: float = 0.0,
     network_epochs: int = 0,
+    overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     log: Log = lambda message: None,
@@ -77,12 +77,10 @@ def train_model(
     sources = tuple(own if isinstance(own, Lexicon) else Path(own).absolute() for own in lexicons)
     accents = (accent,) * len(corpora) if isinstance(accent, str) else tuple(accent)
     common = accents[0] if len(set(accents)) == 1 else "auto"
-    if start_from is not None:
-        start_from = BUILT_IN if start_from == ENGLISH else Path(start_from)
     options = Options(
         reading=ReadingOptions(sources, common, tuple(keywords), phonetic, pad),
         accents=accents,
-        start_from=start_from,
+        start_from=None if start_from is None else named_model(start_from),
         labels=None if labels is None else Path(labels),
         whole_words=whole_words,
         states=states,
@@ -92,34 +90,29 @@ def train_model(
         features=features,
         network_epochs=network_epochs,
     )
-    setup = set_up(corpora, model_path, options)
+    setup = set_up(corpora, model_path, options, overwrite=overwrite)
     store = Store(model_path.with_name(f"{model_path.name}.training"), setup.digest, setup.model.features)
-    tasks = preparing.divide(store, setup.model, options.reading, setup.examples, setup.recordings)
+    tasks = extraction.divide(store, setup.model, options.reading, setup.examples, setup.recordings)
     size = sum(map(weight, {own.audio: own for own in setup.recordings}.values()))
-    with workers(size // preparing.SHARD_BYTES + 1, jobs, scheduler) as pool, threadpool_limits(1):
-        if open_folder(store):
+    count = size // extraction.SHARD_BYTES + 1
+    with work_folder(store) as resumed, workers(count, jobs, scheduler) as pool, threadpool_limits(1):
+        if resumed:
             log("resuming an interrupted run")
-        try:
-            trainer = Trainer(setup.model, _prepared(tasks, setup, pool), store, pool, log, setup.clones)
-            _cut(trainer, setup, flat=not options.start_from)
-            _fit_gaussians(trainer, setup, options)
-            examples = _examples(trainer.pieces, setup)
-            _fit_network_and_offsets(trainer, examples, options)
-        except NothingToTrainOnError:
-            remove_folder(store)
-            raise
-
-    thin = {phone: seen for phone, seen in trainer.counts.items() if seen < THIN}
-    borrowed = {phone: donor for phone, donor in (setup.copied | trainer.ties).items() if phone in thin}
-    trainer.tie({})
-    save_model(trainer.model, model_path)
-    remove_folder(store)
+        trainer = Trainer(setup.model, _prepared(tasks, setup, pool), store, pool, log, setup.clones)
+        _cut(trainer, setup, flat=not options.start_from)
+        _fit_gaussians(trainer, setup, options)
+        examples = _examples(trainer.pieces, setup)
+        _fit_network_and_offsets(trainer, examples, options)
+        thin = {phone: seen for phone, seen in trainer.counts.items() if seen < THIN}
+        borrowed = {phone: donor for phone, donor in (setup.copied | trainer.ties).items() if phone in thin}
+        trainer.tie({})
+        save_model(trainer.model, model_path)
     return Training(trainer.model, examples, trainer.passes, setup.failed, thin, borrowed, setup.notes)
 
 
-def _prepared(tasks: Sequence[preparing.Task], setup: Setup, pool: Workers) -> list[Piece]:
+def _prepared(tasks: Sequence[extraction.Task], setup: Setup, pool: Workers) -> list[Piece]:
     pieces, unknown, guessed = [], Counter[str](), Counter[str]()
-    for done in pool.map(preparing.prepare, tasks):
+    for done in pool.map(extraction.prepare, tasks):
         for piece in done.pieces:
             given = setup.examples[piece.example].accent
             pieces.append(piece._replace(accent=setup.accents.index(given) if given else 0))
@@ -157,7 +150,7 @@ def _stages(trainer: Trainer, setup: Setup, options: Options) -> list[Stage]:
     labelled = f", {trainer.seconds(trainer.labelled) / 60:.1f} min with labels" if options.labels else ""
     trainer.log(f"{seconds / 60:.1f} min of audio{labelled}")
     if seconds < _LITTLE_SPEECH and not (options.start_from or options.stages or setup.model.whole_words):
-        setup.notes.append(f"with so little speech, `--from {ENGLISH}` usually gives a better model")
+        setup.notes.append("with so little speech, `--from english` or `--from universal` usually gives a better model")
     stages = options.stages or (schedule.adaptation() if options.start_from else schedule.flat_start(seconds))
     return [stage._replace(method=options.method or stage.method) for stage in stages]
 
@@ -197,26 +190,22 @@ def _fit_gaussians(trainer: Trainer, setup: Setup, options: Options) -> None:
 
 
 def _fit_network_and_offsets(trainer: Trainer, examples: Sequence[Example], options: Options) -> None:
-    # A schedule asks for new Gaussians and epochs for a new network, so the old one has done its work.
-    if trainer.model.network and (options.stages or options.network_epochs):
+    # A schedule asks for new Gaussians, so the network has done its work.
+    if trainer.model.network and options.stages:
         trainer.model = replace(trainer.model, network=None, offsets={})
-    if trainer.model.network:
+    if trainer.model.network and not options.network_epochs:
         trainer.adapt_network()
     trainer.learn_offsets()
     if options.network_epochs:
-        from align.training.network import train_network
+        from align.training.network.recipe import with_new_network
 
-        clips = [(Clip.of(own.audio, own.utterance), own.accent) for own in examples if own.utterance.text]
+        clips = defaultdict(list)
+        for own in examples:
+            if own.utterance.text:
+                clips[own.accent].append(Clip.of(own.audio, own.utterance))
         lexicons, folder = read_lexicons(trainer.model, options.reading.lexicons), trainer.store.folder / "network"
-        trainer.model = train_network(
-            trainer.model,
-            clips,
-            folder,
-            trainer.pool,
-            lexicons=lexicons,
-            epochs=options.network_epochs,
-            log=trainer.log,
-        )
+        epochs = options.network_epochs
+        trainer.model = with_new_network(trainer.model, clips, lexicons, epochs, folder, trainer.pool, trainer.log)
         trainer.learn_offsets()
 
 

@@ -13,8 +13,8 @@ from align.forced import accents
 from align.forced.decoder import decode
 from align.forced.graph import Costs, Phones
 from align.jobs.probes import choose_probes
-from align.training.grouping import in_groups
-from align.training.preparing import Example
+from align.training.extraction import Example
+from align.training.passes import in_groups
 from align.training.store import Piece, Store
 
 

@@ -2,25 +2,33 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
 import numpy as np
 
+from align.acoustics.model import bank_width
 from align.arrays import Floats
 from align.features.settings import Features
 from align.forced.pronunciations import Reading, Script, Variant
-from align.training.statistics import Statistics
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import replacing, write_text
 
-_FORMAT = "lexalign training 2"
-_STAMP = "inputs.txt"
+_FORMAT = "lexalign training 3"
+_STAMP, _LOCK = "inputs.txt", "lock"
 _READ_WHOLE = 50_000  # frames
 ANY_TOKEN = Token("", 0, 0, ())  # only its readings are stored
+
+
+class NothingToTrainOnError(LexalignError):
+    """A rerun on the same inputs would end the same way."""
 
 
 class Segment(NamedTuple):
@@ -54,18 +62,15 @@ class Store(NamedTuple):
     digest: str  # of everything that decides the result
     features: Features
 
-    @property
-    def channels(self) -> int:
-        return self.features.channels + ("E" in self.features.qualifiers)
-
     def path(self, shard: int, kind: str) -> Path:
         return self.folder / f"{shard}.{kind}"
 
     def bank(self, piece: Piece) -> Floats:
-        path, offset = self.path(piece.shard, "bank"), 4 * self.channels * piece.frame
+        channels = bank_width(self.features)
+        path, offset = self.path(piece.shard, "bank"), 4 * channels * piece.frame
         if piece.frames > _READ_WHOLE:
-            return np.asarray(np.memmap(path, "<f4", "r", offset, (piece.frames, self.channels)))
-        return np.fromfile(path, "<f4", piece.frames * self.channels, offset=offset).reshape(piece.frames, -1)
+            return np.asarray(np.memmap(path, "<f4", "r", offset, (piece.frames, channels)))
+        return np.fromfile(path, "<f4", piece.frames * channels, offset=offset).reshape(piece.frames, -1)
 
     def lines(self, piece: Piece) -> list[bytes]:
         with self.path(piece.shard, "text").open("rb") as file:
@@ -84,21 +89,37 @@ class Store(NamedTuple):
             return [segment.phone for segment in self.segments(piece)]
         return [phone for variant in likeliest_variants(self.script(piece)) for phone in variant.phones]
 
-    def remembered(self, name: str, compute: Callable[[], Any]) -> Any:
-        """What `compute` returned, as JSON gives it back, in this run or in one that was interrupted."""
-        path = self.folder / f"{name}.json"
-        if not path.exists():
-            write_text(path, json.dumps(compute()))
-        return json.loads(path.read_bytes())
 
-    def statistics(self, name: str, compute: Callable[[], Statistics]) -> Statistics:
-        path = self.folder / f"{name}.npz"
-        if not path.exists():
-            statistics = compute()
-            with replacing(path) as scratch, scratch.open("wb") as file:
-                np.savez(file, *statistics)
-        with np.load(path) as arrays:
-            return Statistics(*arrays.values())
+def remembered(path: Path, compute: Callable[[], Any], files: Sequence[Path] = ()) -> Any:
+    """What `compute` returned, as JSON gives it back, in this run or in one that was interrupted.
+
+    `files` are what else it writes. It is run again if any of them is damaged.
+    """
+    with suppress(OSError, ValueError):
+        result, checksums = json.loads(path.read_bytes())
+        if checksums == list(map(_checksum, files)):
+            return result
+    write_text(path, text := json.dumps([compute(), list(map(_checksum, files))]))
+    return json.loads(text)[0]
+
+
+def save_arrays(path: Path, arrays: Iterable[Any]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, *arrays)
+
+
+def saved_arrays(path: Path) -> list[np.ndarray]:
+    """None of them, if the file is missing or damaged."""
+    try:
+        with path.open("rb") as file, np.load(file) as arrays:
+            return list(arrays.values())
+    except OSError, ValueError, EOFError, zipfile.BadZipFile:
+        return []
+
+
+def _checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        return reduce(lambda total, block: zlib.crc32(block, total), iter(lambda: file.read(1 << 22), b""), 0)
 
 
 def likeliest_variants(script: Script) -> list[Variant]:
@@ -128,29 +149,45 @@ def _readings(line: bytes) -> list[tuple[Reading, ...]]:
     ]
 
 
-def open_folder(store: Store) -> bool:
-    """Make the folder ready, and say whether it holds the work of an interrupted run on the same inputs."""
+@contextmanager
+def work_folder(store: Store) -> Iterator[bool]:
+    """Hold the folder for this run, and say whether it has the work of an interrupted run on the same inputs.
+
+    It is removed at the end, unless the run is cut short.
+    """
     folder, stamp, wanted = store.folder, store.folder / _STAMP, f"{_FORMAT}\n{store.digest}\n"
+    lock = filelock.FileLock(folder / _LOCK, blocking=False)
     try:
-        found = stamp.read_text(errors="replace") if stamp.is_file() else ""
-        if found == wanted:
-            return True
-        if found.startswith(_FORMAT[:-1]):
-            remove_folder(store)
-        elif folder.exists() and any(folder.iterdir()):
+        found = stamp.read_text(errors="replace").strip("\0") if stamp.is_file() else None
+        ours = found is not None and _FORMAT[:-1].startswith(found[: len(_FORMAT) - 1])  # even if it is torn
+        if not ours and folder.exists() and any(path.name != _LOCK for path in folder.iterdir()):
             raise UsageError("training needs this name for its work folder; move it, or rename the model", folder)
-        write_text(stamp, wanted)
-    except UsageError:
+        lock.acquire()
+        if found != wanted:
+            _empty(folder)
+            stamp.write_text(wanted)
+    except filelock.Timeout:
+        raise UsageError(
+            "another run is training this model; wait for it, or give this one another name", folder
+        ) from None
+    except OSError as error:
+        raise UsageError(f"cannot make a work folder beside the model: {error.strerror}", folder) from None
+    over = True
+    try:
+        yield found == wanted
+    except BaseException as error:
+        over = isinstance(error, NothingToTrainOnError)
         raise
-    except (OSError, LexalignError) as error:
-        reason = error.message if isinstance(error, LexalignError) else error.strerror
-        raise UsageError(f"cannot make a work folder beside the model: {reason}", folder) from None
-    return False
+    finally:
+        if over:
+            _empty(folder)
+        lock.release()
+        if over:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def remove_folder(store: Store) -> None:
-    (store.folder / _STAMP).write_text(_FORMAT)  # still ours, but never to be resumed if this is cut short
-    for path in store.folder.iterdir():
-        if path.name != _STAMP:
+def _empty(folder: Path) -> None:
+    (folder / _STAMP).write_text(_FORMAT)  # still ours, but never to be resumed if this is cut short
+    for path in folder.iterdir():
+        if path.name not in (_STAMP, _LOCK):
             (shutil.rmtree if path.is_dir() else Path.unlink)(path)
-    shutil.rmtree(store.folder)

@@ -14,15 +14,13 @@ from align.acoustics.model import Model
 from align.arrays import NEVER
 from align.forced.graph import FAITHFUL, FORGIVING, Costs
 from align.jobs.workers import Workers
-from align.training import cutting, estimation, passes, speakers
-from align.training.grouping import in_groups
-from align.training.preparing import Example
+from align.training import estimation, passes, speakers
+from align.training.offsets import with_offsets
 from align.training.schedule import VITERBI, Stage
 from align.training.speakers import Speaker, questions
 from align.training.statistics import Statistics
-from align.training.store import Piece, Store
-from align.training.tying import retied, similar
-from phonesets.errors import LexalignError
+from align.training.store import NothingToTrainOnError, Piece, Store, remembered, save_arrays, saved_arrays
+from align.training.ties import retied, similar
 from phonesets.pauses import SHORT_PAUSE, SILENCE
 
 NO_PAUSES = FAITHFUL._replace(pause=-NEVER)
@@ -30,11 +28,7 @@ NO_PAUSES = FAITHFUL._replace(pause=-NEVER)
 _OWN_STATES_FROM = 3  # occurrences of a phone
 _SECONDS_FOR_OCCURRENCE = 30.0  # a subset has at least one occurrence of each phone for so much of it
 _MOST_LABEL_WEIGHT = 10.0
-_TAUGHT = 1800.0  # seconds that a network or the refinement learns from
-
-
-class NothingToTrainOnError(LexalignError):
-    """A rerun on the same inputs would end the same way."""
+_SAMPLE = 1800.0  # seconds that a network or the refinement learns from
 
 
 class Pass(NamedTuple):
@@ -103,12 +97,8 @@ class Trainer:
         """Give each piece of those speakers the accent that fits."""
         asked = questions(undecided, self.pieces, judge)
         tasks = [speakers.Task(self.store, judge, costs, accents, own) for own in asked]
-        chosen = {piece.place: piece for piece in self._pieces_from(speakers.answer, tasks)}
+        chosen = {piece.place: piece for piece in self.pieces_from(speakers.answer, tasks)}
         self.pieces = [chosen.get(piece.place, piece) for piece in self.pieces]
-
-    def cut(self, long: Sequence[Piece], guide: Model, examples: Sequence[Example]) -> list[Piece]:
-        tasks = [cutting.Task(self.store, guide, piece, examples[piece.example]) for piece in long]
-        return self._pieces_from(cutting.cut, tasks)
 
     def aside(self, model: Model) -> Trainer:
         """A silent trainer for another model, whose steps are remembered among this one's."""
@@ -135,18 +125,16 @@ class Trainer:
         return grows
 
     def adapt_network(self) -> None:
-        from align.training.teaching import adapted_network
+        from align.training.network.recipe import adapted_network
 
-        pieces = sorted(self.sample(self.labelled or self.pieces, _TAUGHT))
+        pieces = sorted(self.sample(self.labelled or self.pieces, _SAMPLE))
         self.log(f"adapting the network to {self.seconds(pieces) / 60:.1f} min")
         found = self.pool.map(passes.frame_columns, self._tasks(pieces, VITERBI, FORGIVING, by_network=True))
         network = adapted_network(self.model, [self.store.bank(piece) for piece in pieces], list(chain(*found)))
         self.model = replace(self.model, network=network)
 
     def learn_offsets(self) -> None:
-        if pieces := self.sample(self.labelled, _TAUGHT):
-            from align.training.teaching import with_offsets
-
+        if pieces := self.sample(self.labelled, _SAMPLE):
             self.model = with_offsets(self.model, self.store, pieces)
 
     def run(self, stage: Stage, costs: Costs = FAITHFUL, prior: Gaussians | None = None, *, firm: bool = False) -> None:
@@ -183,16 +171,18 @@ class Trainer:
         before = accumulate((self.seconds([piece]) for piece in pieces), initial=0)
         return [piece for piece, done in zip(pieces, before, strict=False) if done < seconds]
 
-    def _pieces_from[Task](self, work: Callable[[Task], list[Piece]], tasks: Sequence[Task]) -> list[Piece]:
-        found = self.store.remembered(next(self._steps), lambda: list(chain(*self.pool.map(work, tasks))))
+    def pieces_from[Task](self, work: Callable[[Task], list[Piece]], tasks: Sequence[Task]) -> list[Piece]:
+        found = remembered(
+            self.store.folder / f"{next(self._steps)}.json", lambda: list(chain(*self.pool.map(work, tasks)))
+        )
         return [Piece(*piece) for piece in found]
 
     def _gather(self, pieces: Sequence[Piece], method: str, costs: Costs, by_network: bool = False) -> Statistics:
         tasks = self._tasks(sorted(pieces), method, costs, by_network)
-        # Tasks do not depend on the workers, and are summed in order, so neither does the result.
-        statistics = self.store.statistics(
-            next(self._steps), lambda: reduce(Statistics.plus, self.pool.map(passes.gather, tasks))
-        )
+        if not (sums := saved_arrays(path := self.store.folder / f"{next(self._steps)}.npz")):
+            # Tasks do not depend on the workers, and are summed in order, so neither does the result.
+            save_arrays(path, sums := list(reduce(Statistics.plus, self.pool.map(passes.gather, tasks))))
+        statistics = Statistics(*sums)
         if not statistics.moments[:, :, 0].any():
             raise NothingToTrainOnError("none of the audio could be aligned with words that have a pronunciation")
         return statistics
@@ -202,5 +192,5 @@ class Trainer:
         # A few labels are not to be drowned by the rest.
         labelled = self.seconds([piece for piece in pieces if piece.labelled])
         weight = min(max(1.0, self.seconds(pieces) / labelled - 1), _MOST_LABEL_WEIGHT) if labelled else 1.0
-        groups = in_groups(pieces, lambda piece: piece.frames, model)
+        groups = passes.in_groups(pieces, lambda piece: piece.frames, model)
         return [passes.Task(self.store, model, group, method, costs, weight) for group in groups]

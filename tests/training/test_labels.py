@@ -10,9 +10,7 @@ from align.corpus.labels import find_labels
 from align.formats.tiers import Interval
 from align.review.evaluation import compare
 from align.training import train_model
-from align.training.labels.finding import labels_of
-from align.training.labels.framing import on_frames
-from align.training.labels.translating import Translator
+from align.training.labels import Translator, labels_of, on_frames
 from lexicon.keywords import Labeller
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import UsageError

@@ -13,8 +13,8 @@ from align.acoustics.model_file import load_model, save_model
 from align.cli.commands import train
 from align.forced import accents
 from align.forced import decoder as decoding
-from align.training import Stage, features_at, grouping, long_recordings, parse_stages, preparing, train_model, trainer
-from align.training.network import degrading
+from align.training import Stage, extraction, features_at, parse_stages, passes, segmentation, train_model
+from align.training.network import noise
 from phonesets.errors import LexalignError, UsageError
 
 
@@ -82,12 +82,33 @@ def interrupt(language, path, **options):
 def test_an_interrupted_run_resumes_without_repeating_work(language, tmp_path, monkeypatch):
     train_model(language.corpus, tmp_path / "whole", **language.quick)
     interrupt(language, tmp_path / "m")
-    gather, calls = trainer.passes.gather, []
-    monkeypatch.setattr(trainer.passes, "gather", lambda task: calls.append(task) or gather(task))
-    monkeypatch.delattr(preparing, "_prepare")
+    gather, calls = passes.gather, []
+    monkeypatch.setattr(passes, "gather", lambda task: calls.append(task) or gather(task))
+    monkeypatch.delattr(extraction, "_prepare")
     train_model(language.corpus, tmp_path / "m", **language.quick)
     assert len(calls) == 2
     assert (tmp_path / "m").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_damaged_work_is_done_again(language, tmp_path):
+    train_model(language.corpus, tmp_path / "whole", **language.quick)
+    damages = {"0.bank": lambda data: bytes(len(data)), "0.json": lambda _: b"", "inputs.txt": lambda data: data[:5]}
+    for name, damage in (damages | {"step-1.npz": lambda data: data[: len(data) // 2]}).items():
+        interrupt(language, tmp_path / "m")
+        path = tmp_path / "m.training" / name
+        path.write_bytes(damage(path.read_bytes()))
+        train_model(language.corpus, tmp_path / "m", **language.quick)
+        assert (tmp_path / "m").read_bytes() == (tmp_path / "whole").read_bytes()
+        (tmp_path / "m").unlink()
+
+
+def test_a_second_run_into_one_path_is_refused_and_harms_nothing(language, tmp_path):
+    def intrude(_):
+        with pytest.raises(UsageError, match="another run"):
+            train_model(language.corpus, tmp_path / "m", **language.quick, pad=1)
+
+    train_model(language.corpus, tmp_path / "m", **language.quick, log=intrude)
+    assert np.abs(language.errors(tmp_path / "m")).mean() < 0.015
 
 
 @pytest.mark.parametrize("change", ["audio", "text", "dictionary", "option"])
@@ -108,8 +129,8 @@ def test_stale_work_is_never_resumed(language, tmp_path, change):
 def test_the_same_bytes_with_one_job_two_jobs_and_a_cluster_that_loses_a_worker(
     language, failing_cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(preparing, "SHARD_BYTES", 600_000)
-    monkeypatch.setattr(grouping, "_TASK_FRAMES", 1000)
+    monkeypatch.setattr(extraction, "SHARD_BYTES", 600_000)
+    monkeypatch.setattr(passes, "_TASK_FRAMES", 1000)
     monkeypatch.setattr(train.options, "use_one_thread", lambda: None)  # the workers must not rely on that
     places = {"one": ("--jobs", 1), "two": ("--jobs", 2), "cluster": ("--scheduler", failing_cluster)}
     for name, place in places.items():
@@ -135,6 +156,10 @@ def test_keywords_get_phones_of_their_own(language, tmp_path):
     clone, plain, other = (model.gaussians.means[model.hmms[name].columns[1]] for name in ("P2_01", "P2", "P5"))
     assert 0 < np.linalg.norm(clone - plain) < np.linalg.norm(clone - other) / 2
     assert np.abs(language.errors(model, keywords=["mo", "ba"])).mean() < 0.015
+    for others, numbered in ((["ba", "mo"], "P2_02"), (["MO"], "P2_01"), (["tin", "vos", "mo"], "P2_03")):
+        renumbered = load_model(tmp_path / "m").for_keywords(others).hmms
+        assert renumbered[numbered] == model.hmms["P2_01"]
+        assert ("P1_01" in renumbered, "P1_02" in renumbered) == (others[0] == "ba", False)
 
 
 def test_whole_words_need_no_dictionary(language, tmp_path):
@@ -195,7 +220,7 @@ def test_phones_of_unknown_sound_need_short_recordings_to_cut_a_long_one(languag
     language.record("long", words=200)
     with pytest.raises(LexalignError, match="write the dictionary in IPA"):
         train_model(language.corpus / "long.wav", tmp_path / "m", **language.quick)
-    monkeypatch.setattr(long_recordings, "_LEAST_SHORT", 20)
+    monkeypatch.setattr(segmentation, "_LEAST_SHORT", 20)
     result = train_model(language.corpus, tmp_path / "m", **language.quick)
     assert result.passes[-1].seconds > 0.95 * sum(
         soundfile.info(own).duration for own in language.corpus.rglob("*.wav")
@@ -238,8 +263,11 @@ def test_a_wrong_call_is_refused_before_any_work(unrecorded, tmp_path, options, 
 def test_no_input_is_replaced(unrecorded, tmp_path):
     unrecorded.record("a")
     for taken in (unrecorded.lexicon, unrecorded.corpus, unrecorded.corpus / "a.wav"):
-        with pytest.raises(UsageError, match="not a lexalign model"):
-            train_model(unrecorded.corpus, taken, **unrecorded.quick)
+        with pytest.raises(UsageError, match="this input"):
+            train_model(unrecorded.corpus, taken, **unrecorded.quick, overwrite=True)
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(UsageError, match="another kind of file"):
+        train_model(unrecorded.corpus, tmp_path / "notes", **unrecorded.quick)
     (tmp_path / "m.training").mkdir()
     (tmp_path / "m.training" / "notes.txt").write_text("mine")
     with pytest.raises(UsageError, match="work folder"):
@@ -281,11 +309,11 @@ def test_speakers_of_one_name_in_two_corpora_are_two_speakers(shared, tmp_path):
 
 
 def test_a_network_is_trained_saved_and_aligns(example, aligner, clips, tmp_path, monkeypatch):
-    monkeypatch.setattr(degrading, "_NOISES", 3)
-    monkeypatch.setattr(degrading, "_NOISE_SECONDS", 4)
+    monkeypatch.setattr(noise, "_NOISES", 3)
+    monkeypatch.setattr(noise, "_NOISE_SECONDS", 4)
     train_model(example, tmp_path / "network.model", accent="us", start_from="english", network_epochs=30, jobs=1)
     trained = Aligner(tmp_path / "network.model", accent="us")
-    assert not np.array_equal(trained.model.network.first, aligner.model.network.first)
+    assert not np.array_equal(trained.model.network.weights["first"], aligner.model.network.weights["first"])
     samples, text = clips[0]
     found, expected = ([word.start for word in own.align(samples, text, 16000).words] for own in (trained, aligner))
     assert np.median(np.abs(np.subtract(found, expected))) < 0.02

@@ -28,11 +28,12 @@ def import_model(
     phones: Annotated[str | None, typer.Option(metavar="SET", help="The model's phone set. Default: detected.")] = None,
 ) -> None:
     """Make a model from HTK's text files."""
-    from align.acoustics.model_file import refuse_to_replace_other_files, save_model
+    from align.acoustics.model_file import is_model, save_model
     from align.formats.htk.folders import import_htk
+    from phonesets.outputs import check_output
 
     imported = import_htk(htk_folder, settings=config, rate=rate, phone_set=phones)
-    refuse_to_replace_other_files(model)
+    check_output(model, is_model)
     save_model(imported, model)
     known = f"in the set {imported.phone_set}" if imported.phone_set else "in no known set, so align needs --lexicon"
     typer.echo(f"Wrote {model}: {len(imported.hmms)} phones {known}.", err=True)

@@ -29,7 +29,7 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option("--from", metavar="MODEL", help="Start from this model; `english` is the built-in one."),
+        typer.Option("--from", metavar="MODEL", help="Start from this model file, or from `english` or `universal`."),
     ] = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Timed phone labels for some or all of the recordings.")
@@ -57,6 +57,7 @@ def train(
     pad: Annotated[float, typer.Option(metavar="SECONDS", help="Pad shorter clips to this length.")] = 0.0,
     network: Annotated[bool, typer.Option("--network", help="Add a network, which is slow to train.")] = False,
     epochs: Annotated[int, typer.Option(min=1, help="The network's passes over the corpus.")] = 8,
+    overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -86,6 +87,7 @@ def train(
         features=chosen,
         pad=pad,
         network_epochs=epochs if network else 0,
+        overwrite=overwrite,
         jobs=jobs,
         scheduler=scheduler,
         log=lambda message: typer.echo(message, err=True),

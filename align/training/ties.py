@@ -26,12 +26,18 @@ def similar(phone: str, phone_set: str | None, candidates: Collection[str], cand
         return None
 
 
+def sound_of(phone: str, phone_set: str | None) -> phonesets.Features | None:
+    """What is known of a model's phone."""
+    if not phone_set or phone in NON_SPEECH or strip_label(phone) not in (phones := phonesets.load(phone_set)):
+        return None
+    return phones.describe(strip_label(phone))
+
+
 def kinds(model: Model) -> list[int]:
     """A number for each column, the same for like states of like phones: the middles of voiceless fricatives, say."""
-    phone_set, by_column = phonesets.load(model.phone_set or "ipa"), dict[int, object]()
+    by_column = dict[int, object]()
     for phone, hmm in model.hmms.items():
-        known = model.phone_set and phone not in NON_SPEECH and strip_label(phone) in phone_set
-        features = phone_set.describe(strip_label(phone)) if known else None
+        features = sound_of(phone, model.phone_set)
         for state, column in enumerate(hmm.columns):
             kind = (features.manner, features.voiced, state) if features else (phone, state * model.whole_words)
             by_column.setdefault(column, kind)
@@ -54,6 +60,7 @@ def rebuilt(model: Model, like: Mapping[str, str], own: Collection[str] = ()) ->
         hmms={phone: hmms[phone] for phone in like},
         gaussians=Gaussians(*(values[columns] for values in model.gaussians)),
         network=model.network and model.network.scoring(columns),
+        attributes={},
     )
 
 

@@ -12,40 +12,60 @@ from align.arrays import Floats
 
 _NOISE_SECONDS = 24
 _NOISES = 40
+_SIMULATED = 0.75  # the share of rooms that are the given ones, if there are any
 
 
-class Degrader:
-    def __init__(self, speech: Sequence[Floats], rate: int, random: Generator) -> None:
-        self._rate, self._random, self._length = rate, random, _NOISE_SECONDS * rate
-        self._speech = np.concatenate([_unit(samples) for samples in speech[:60]])
+class Surroundings:
+    """Every sound that it gives has unit power. `rooms` are impulse responses that start at their direct sound."""
+
+    def __init__(self, speech: Sequence[Floats], rooms: Sequence[Floats], rate: int, random: Generator) -> None:
+        self._rooms, self._rate, self._random, self._length = rooms, rate, random, _NOISE_SECONDS * rate
+        self._speech = np.concatenate([unit(samples) for samples in speech])
         kinds = [self._babble, self._babble, self._hiss, self._hiss, self._clatter, self._chords]
-        self._music = [self._coloured(self._chords(), 4) for _ in range(_NOISES // 3)]
+        sources = [unit(kind()) for kind in kinds * 3]
+        self._music = [self._coloured(self._chords(), 4) for _ in range(-(_NOISES // -8))]
         self._noises = []
         for _ in range(_NOISES):
-            parts = (
-                _unit(kinds[kind]()) * random.uniform(0.3, 1)
-                for kind in random.choice(len(kinds), random.integers(1, 4))
-            )
-            self._noises.append(self._coloured(sum(parts, np.zeros(self._length, np.float32)), 5))
+            chosen = random.choice(len(sources), random.integers(1, 4))
+            parts = [self._stretch(sources[at], self._length) * random.uniform(0.3, 1) for at in chosen]
+            self._noises.append(self._coloured(np.sum(parts, axis=0), 5))
 
-    def __call__(self, samples: Floats) -> Floats:
-        random, level = self._random, float(np.sqrt(np.mean(samples**2)))
-        if random.random() < 0.15:
-            samples = _unit(self._in_room(samples)) * level
-        if random.random() < 0.55:
-            samples = samples + self._noise(len(samples)) * level * 10 ** (-random.uniform(2, 24) / 20)
-        if random.random() < 0.2:
-            samples = self._by_telephone(samples)
-        return samples
+    def noise(self, length: int) -> Floats:
+        return unit(self._stretch(self._noises[self._random.integers(_NOISES)], length))
+
+    def talker(self, length: int) -> Floats:
+        voice = self._stretch(self._speech, length)
+        return self.in_room(voice) if self._random.random() < 0.3 else unit(voice)
 
     def interlude(self, length: int) -> Floats:
         """Something other than speech."""
         if self._random.random() < 0.4:
-            return self._noise(length)
-        return _unit(self._stretch(self._music[self._random.integers(len(self._music))], length))
+            return self.noise(length)
+        return unit(self._stretch(self._music[self._random.integers(len(self._music))], length))
 
-    def _noise(self, length: int) -> Floats:
-        return _unit(self._stretch(self._noises[self._random.integers(_NOISES)], length))
+    def in_room(self, samples: Floats) -> Floats:
+        if self._rooms and self._random.random() < _SIMULATED:
+            response = self._rooms[int(self._random.integers(len(self._rooms)))]
+        else:
+            length = int(self._rate * self._random.uniform(0.15, 0.8))
+            response = self._white(length) * np.logspace(0, -3, length, dtype=np.float32)
+            response[: self._rate // 400] = 0
+            response *= 10 ** (-self._random.uniform(-8, 12) / 20) / np.linalg.norm(response)
+            response[0] = 1
+        return unit(scipy.signal.oaconvolve(samples, response)[: len(samples)])
+
+    def by_telephone(self, samples: Floats) -> Floats:
+        random, narrow = self._random, self._random.choice([7000, 8000, 8000, 8000, 11025])
+        line = soxr.resample(samples, self._rate, narrow)
+        if random.random() < 0.4:
+            line = scipy.signal.sosfilt(
+                scipy.signal.butter(3, random.uniform(150, 350), "high", fs=narrow, output="sos"), line
+            )
+        if random.random() < 0.7:  # mu-law, with a random amount of headroom
+            peak = np.abs(line).max() * 10 ** random.uniform(0, 1.3) + 1e-9
+            steps = np.round(127 * np.log1p(255 * np.abs(line) / peak) / np.log(256))
+            line = np.sign(line) * np.expm1(steps * np.log(256) / 127) * peak / 255
+        return unit(np.resize(soxr.resample(line.astype(np.float32), narrow, self._rate), len(samples)))
 
     def _stretch(self, source: Floats, length: int) -> Floats:
         first = self._random.integers(len(source))
@@ -58,7 +78,7 @@ class Degrader:
         voices = np.sum(
             [self._stretch(self._speech, self._length) for _ in range(self._random.integers(4, 14))], axis=0
         )
-        return self._in_room(voices) if self._random.random() < 0.6 else voices
+        return self.in_room(voices) if self._random.random() < 0.6 else voices
 
     def _hiss(self) -> Floats:
         swell = self._random.normal(0, self._random.uniform(0, 0.5), _NOISE_SECONDS * self._random.integers(1, 6))
@@ -94,27 +114,6 @@ class Degrader:
         decibels = np.interp(octaves, np.arange(8), self._random.normal(0, ripple, 8)) - tilt * octaves
         return scipy.fft.irfft(spectrum * (10 ** (decibels / 20)).astype(np.float32), len(samples))
 
-    def _in_room(self, samples: Floats) -> Floats:
-        length = int(self._rate * self._random.uniform(0.15, 0.8))
-        response = self._white(length) * np.logspace(0, -3, length, dtype=np.float32)
-        response[: self._rate // 400] = 0
-        response *= 10 ** (-self._random.uniform(-2, 14) / 20) / np.linalg.norm(response)
-        response[0] = 1
-        return scipy.signal.oaconvolve(samples, response)[: len(samples)]
 
-    def _by_telephone(self, samples: Floats) -> Floats:
-        random, narrow = self._random, self._random.choice([7000, 8000, 8000, 8000, 11025])
-        line = soxr.resample(samples, self._rate, narrow)
-        if random.random() < 0.4:
-            line = scipy.signal.sosfilt(
-                scipy.signal.butter(3, random.uniform(150, 350), "high", fs=narrow, output="sos"), line
-            )
-        if random.random() < 0.7:  # mu-law, with a random amount of headroom
-            peak = np.abs(line).max() * 10 ** random.uniform(0, 1.3) + 1e-9
-            steps = np.round(127 * np.log1p(255 * np.abs(line) / peak) / np.log(256))
-            line = np.sign(line) * np.expm1(steps * np.log(256) / 127) * peak / 255
-        return np.resize(soxr.resample(line.astype(np.float32), narrow, self._rate), len(samples))
-
-
-def _unit(samples: Floats) -> Floats:
-    return samples / np.float32(np.sqrt(np.mean(samples**2)) + 1e-12)
+def unit(samples: Floats) -> Floats:
+    return samples / np.float32(np.sqrt(samples @ samples / len(samples)) + 1e-12)

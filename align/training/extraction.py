@@ -1,4 +1,4 @@
-"""Reading a shard of the corpus, once, into the work folder."""
+"""Feature extraction: a shard of the corpus is read once, into the work folder."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,25 +8,23 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from align.acoustics.emissions import model_input
-from align.acoustics.model import Model
+from align.acoustics.model import Model, bank_width
 from align.alignment import Utterance
 from align.arrays import Floats
 from align.audio.clip import Clip
 from align.corpus.recordings import Recording
 from align.features.filterbank import filterbank
-from align.features.front_end import source_info, start_time
+from align.features.front_end import LONGEST_WHOLE, source_info, start_time
 from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.pronunciations import Script, Variant, Vocabulary
 from align.formats.tiers import Interval
-from align.jobs.loop import weight
-from align.training.labels.framing import on_frames
-from align.training.store import Piece, Store, likeliest_variants, script_lines, segment_lines
+from align.jobs.loop import attempt, weight
+from align.training.labels import on_frames
+from align.training.store import Piece, Store, likeliest_variants, remembered, script_lines, segment_lines
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 from phonesets.files import replacing
 from phonesets.pauses import SILENCE
-
-LONGEST = 40.0  # seconds: anything longer is cut into pieces
 
 SHARD_BYTES = 16_000_000
 _OVERHANG = 0.1  # seconds by which a label may start after the audio ends
@@ -80,12 +78,13 @@ def divide(
 
 
 def prepare(task: Task) -> Prepared:
-    pieces, *rest = task.store.remembered(f"shard-{task.shard}", lambda: _prepare(task))
+    record, *files = (task.store.path(task.shard, kind) for kind in ("json", "bank", "text"))
+    pieces, *rest = remembered(record, lambda: _prepare(task), files)
     return Prepared([Piece(*piece) for piece in pieces], *rest)
 
 
 def is_long(piece: Piece, features: Features) -> bool:
-    return not piece.labelled and piece.frames * features.step > LONGEST
+    return not piece.labelled and piece.frames * features.step > LONGEST_WHOLE
 
 
 def _prepare(task: Task) -> Prepared:
@@ -97,20 +96,19 @@ def _prepare(task: Task) -> Prepared:
         bank_path.open("wb") as bank_file,
         text_path.open("wb") as text_file,
     ):
+
+        def read(index: int, example: Example) -> list[Piece]:
+            start, banks = _banks(example, task)
+            piece = Piece(index, task.shard, *_written(banks, bank_file, bank_width(task.model.features)))
+            if example.labels:
+                return list(_labelled(piece, example.labels, start, task.model, text_file))
+            return [_scripted(piece, example.utterance.text, task, text_file, result)]
+
         for index, example in task.examples.items():
-            try:
-                start, banks = _banks(example, task)
-                piece = Piece(index, task.shard, *_written(banks, bank_file, task.store.channels))
-                if example.labels:
-                    result.pieces.extend(_labelled(piece, example.labels, start, task.model, text_file))
-                else:
-                    result.pieces.append(_scripted(piece, example.utterance.text, task, text_file, result))
-            except UsageError, OSError:
-                raise
-            except LexalignError as error:
-                result.failures.append((index, error.message if error.path == example.audio else str(error)))
-            except Exception as error:  # whatever goes wrong with one file, the others must not suffer
-                result.failures.append((index, f"internal error: {error!r}"))
+            if isinstance(found := attempt(read, index, example), LexalignError):
+                result.failures.append((index, found.message if found.path == example.audio else str(found)))
+            else:
+                result.pieces.extend(found)
     return result
 
 
@@ -165,7 +163,7 @@ def _banks(example: Example, task: Task) -> tuple[float, Iterable[Floats]]:
     """When they start; and normalised as the aligner would, whole if it is short and otherwise a stretch at a time."""
     features = task.model.features
     clip = Clip.of(example.audio, example.utterance, source_info(example.audio, features).duration)
-    if clip.stored or clip.seconds > LONGEST:
+    if clip.stored or clip.seconds > LONGEST_WHOLE:
         return start_time(clip, features), model_input(clip, task.model)
     samples = clip.whole(features.rate)
     if not np.ptp(samples):
@@ -180,7 +178,10 @@ def _written(banks: Iterable[Floats], file: BinaryIO, channels: int) -> tuple[in
     for bank in banks:
         if not np.isfinite(bank).all():
             raise LexalignError("the audio has samples that are not numbers, or are far too large")
-        file.write(bank.astype("<f4").tobytes())
+        try:
+            file.write(bank.astype("<f4").tobytes())
+        except OSError as error:  # which is no fault of this recording's
+            raise UsageError(f"cannot write in the work folder: {error.strerror}", file.name) from None
     return first, file.tell() // (4 * channels) - first
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from align import __version__
 from align.acoustics.model import Model
-from align.acoustics.model_file import load_model, refuse_to_replace_other_files
+from align.acoustics.model_file import is_model, load_model
 from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
@@ -19,16 +19,16 @@ from align.features.settings import Features
 from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
 from align.formats.tiers import Tiers
 from align.training import inventory, schedule
-from align.training.labels.finding import Labels, labels_of, tier_of
-from align.training.labels.translating import Translator
-from align.training.preparing import Example, ReadingOptions
+from align.training.extraction import Example, ReadingOptions
+from align.training.labels import Labels, Translator, labels_of, tier_of
 from align.training.schedule import Stage
 from align.training.speakers import Speaker, find_speakers
-from align.training.tying import rebuilt
-from lexicon.entries import Lexicon
+from align.training.ties import rebuilt
+from lexicon.entries import Lexicon, word_key
 from lexicon.keywords import Labeller
 from lexicon.text.tokens import Kind
 from phonesets.errors import UsageError, as_usage_error
+from phonesets.outputs import check_output
 
 MAX_STATES_IN_A_MODEL, MAX_PAD = 100, 30.0
 
@@ -62,14 +62,21 @@ class Setup(NamedTuple):
     digest: str  # of everything that decides the result
 
 
-def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup:
+def set_up(corpora: Sequence[Path], model_path: Path, options: Options, *, overwrite: bool = False) -> Setup:
     _check(options)
     if len(options.accents) != len(corpora):
         raise UsageError(f"give one accent for all corpora or one for each, not {len(options.accents)}")
     by_corpus = [find_recordings(path) for path in corpora]
     found = list(chain(*by_corpus))
-    _check_target(model_path, options)
-    source = load_model(options.start_from) if options.start_from else None
+    inputs = [
+        *corpora,
+        options.start_from,
+        options.labels,
+        *(path for own in found for path in (own.audio, own.transcript)),
+    ]
+    inputs += [own for own in options.reading.lexicons if isinstance(own, Path)]
+    check_output(model_path, is_model, inputs=inputs, overwrite=overwrite)
+    source = load_model(options.start_from).for_keywords(options.reading.keywords) if options.start_from else None
     reading = options.reading
     texts = [utterance.text for own in found if not own.problem for utterance in own.utterances]
     with as_usage_error():
@@ -78,6 +85,7 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options) -> Setup
     by_accent = pronouncers(model, lexicons, reading.accent)
     clones = inventory.keyword_phones(model, by_accent.values(), reading.keywords)
     model = rebuilt(model, {phone: phone for phone in model.hmms} | clones)
+    model = replace(model, keywords=tuple(map(word_key, reading.keywords)) or model.keywords)
 
     kind = "words" if model.whole_words else "phones"
     labels = labels_of(options.labels, found, kind, model.features) if options.labels else Labels({}, [], [])
@@ -132,14 +140,6 @@ def _check(options: Options) -> None:
         raise UsageError("a network is trained on transcripts in words, not in phones")
 
 
-def _check_target(model_path: Path, options: Options) -> None:
-    """Only an earlier model is replaced, and not the one that this one starts from."""
-    source = options.start_from
-    if source and source.exists() and model_path.exists() and model_path.samefile(source):
-        raise UsageError("this is the model to start from; give the new one another name", model_path)
-    refuse_to_replace_other_files(model_path)
-
-
 def _starting_model(texts: Sequence[str], source: Model | None, options: Options) -> tuple[Model, dict[str, str]]:
     reading, whole_words = options.reading, options.whole_words or bool(source and source.whole_words)
     if source and whole_words != source.whole_words:
@@ -169,7 +169,10 @@ def _inputs(model: Model, examples: Sequence[Example], options: Options) -> Iter
     """Audio counts by its size and times of change, and everything else by its contents."""
     yield __version__, options._replace(reading=options.reading._replace(lexicons=())), list(model.hmms.items())
     yield model.features, model.phone_set, model.offsets, model.reductions
-    yield from (np.asarray(values).tobytes() for values in (*model.gaussians, *(model.network or ())))
+    yield from (
+        np.asarray(values).tobytes()
+        for values in (*model.gaussians, *(model.network.weights.values() if model.network else ()))
+    )
     for own in options.reading.lexicons:
         if isinstance(own, Lexicon):
             yield own.phone_set, list(own.words.items())
