@@ -5,16 +5,27 @@ import shutil
 import subprocess
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
-from lexicon.entries import GUESSED, Pronunciation, Variants, distinct
-from lexicon.languages import standard_code
+from lexicon.entries import GUESSED, Pronunciation, Variants, converted, distinct
+from lexicon.languages import standard_code, three_letter_code
 from phonesets.errors import UsageError
 from phonesets.ipa import MARKS, features, normalise
 
+if TYPE_CHECKING:
+    from lexicon.g2p import G2P
+
 PROGRAM = "espeak-ng"
 LONGEST_WORD = 60  # characters; the program cuts longer ones short
+
+_MISSING = (
+    "eSpeak NG, which pronounces other languages, is not installed: use `sudo apt install espeak-ng` (Debian, Ubuntu), "
+    "`brew install espeak-ng` (macOS) or the installer at https://github.com/espeak-ng/espeak-ng/releases (Windows)"
+)
+_NO_VOICE = "eSpeak NG has no voice for {!r} (see `lexalign languages`), so give its words with --lexicon or --g2p"
 
 # It makes the sound even when it is quiet, so the fastest speech and no final pause take 60% off its time.
 _OPTIONS = ("-q", "-z", "-s", "449", "-b", "1", "--ipa", "--sep=_")
@@ -44,18 +55,65 @@ _BY_LANGUAGE = {
 }
 
 
-@cache
-def voices() -> dict[str, str]:
-    """The name of each installed voice's language, by the voice's code."""
-    rows = [line.split() for line in (_run("--voices") or "").splitlines()[1:]]
-    return {row[1].lower(): row[3].replace("_", " ").strip() for row in reversed(rows)}
+class Language(NamedTuple):
+    code: str
+    three_letter_code: str
+    name: str
+
+
+class Guesser:
+    """Guesses in IPA as a G2P model does: with `g2p` where there is one, and what is left with eSpeak NG."""
+
+    phone_set = "ipa"
+
+    def __init__(self, language: str, g2p: G2P | None = None) -> None:
+        self._language, self._g2p = language, g2p
+
+    def guess_all(self, words: Iterable[str]) -> dict[str, Variants]:
+        found: dict[str, Variants] = dict.fromkeys(words, ())
+        if self._g2p:
+            source = self._g2p.phone_set
+            for word, guesses in self._g2p.guess_all(found).items():
+                found[word] = guesses if source in (None, "ipa") else converted(guesses, source or "", "ipa")
+        if (left := [word for word in found if not found[word]]) and not obstacle(self._language):
+            found |= pronounce(left, self._language)
+        return found
+
+    def reason(self, word: str) -> str:
+        too_long = f"it has more than {LONGEST_WORD} letters" * (len(word) > LONGEST_WORD)
+        return obstacle(self._language) or too_long or "eSpeak NG cannot read its letters in this language"
+
+
+def languages() -> list[Language]:
+    """Those that the installed program can pronounce. Private voices, such as Klingon's, have no code."""
+    if not _voices():
+        raise UsageError(_MISSING)
+    found = {}
+    for voice in (*_VOICES, *_voices()):
+        with suppress(UsageError, LookupError):
+            code = standard_code(voice)
+            if chosen := voice_for(code):
+                found[code] = Language(code, three_letter_code(code), _voices()[chosen])
+    return sorted(found.values())
+
+
+def version() -> str:
+    """Empty if the program is missing."""
+    return _run("--version").partition("Data at")[0].strip()
 
 
 def voice_for(language: str) -> str | None:
     """The voice for a language's code, or for the code without its region."""
     parts = standard_code(language).split("-")
     codes = ("-".join(parts[:count]) for count in range(len(parts), 0, -1))
-    return next((voice for code in codes for voice in (_VOICES.get(code), code.lower()) if voice in voices()), None)
+    return next((voice for code in codes for voice in (_VOICES.get(code), code.lower()) if voice in _voices()), None)
+
+
+def obstacle(language: str) -> str:
+    """Why the language cannot be pronounced; empty if it can."""
+    if voice_for(language):
+        return ""
+    return _NO_VOICE.format(language) if _voices() else _MISSING
 
 
 def pronounce(words: Iterable[str], language: str) -> dict[str, Variants]:
@@ -64,7 +122,7 @@ def pronounce(words: Iterable[str], language: str) -> dict[str, Variants]:
     A number is read as the language reads it. Tones are left out, since the program does not write them in IPA.
     """
     if (voice := voice_for(language)) is None:
-        raise UsageError(f"eSpeak NG has no voice for {language!r}; `lexalign languages` lists those that it has")
+        raise UsageError(obstacle(language))
     spellings = {word: _spelling(word, voice) for word in words}
     # A letter alone is read as its name, so words such as Russian в are read before another word too.
     lines = {
@@ -78,14 +136,19 @@ def pronounce(words: Iterable[str], language: str) -> dict[str, Variants]:
     return found
 
 
-def _run(*arguments: str, text: str = "") -> str | None:
+@cache
+def _voices() -> dict[str, str]:
+    """The name of each installed voice's language, by the voice's code."""
+    rows = [line.split() for line in _run("--voices").splitlines()[1:]]
+    return {row[1].lower(): row[3].replace("_", " ").strip() for row in reversed(rows)}
+
+
+def _run(*arguments: str, text: str = "") -> str:
+    """What the program prints: nothing if it is missing or fails."""
     if (program := shutil.which(PROGRAM)) is None:
-        raise UsageError(
-            "eSpeak NG is needed to pronounce other languages, and is not installed: use `sudo apt install espeak-ng` "
-            "(Debian, Ubuntu), `brew install espeak-ng` (macOS) or `winget install eSpeak-NG.eSpeak-NG` (Windows)"
-        )
+        return ""
     done = subprocess.run([program, *arguments], input=text, capture_output=True, encoding="utf-8", errors="replace")
-    return None if done.returncode else done.stdout
+    return "" if done.returncode else done.stdout
 
 
 def _spelling(word: str, voice: str) -> str:
@@ -100,7 +163,7 @@ def _transcribe(lines: Sequence[str], voice: str) -> list[str]:
     """A line of phonemes for each line. Halving finds any word that crashes the program or puts it out of step."""
     if not lines:
         return []
-    said = (_run(*_OPTIONS, "-v", voice, text="\n".join(lines) + "\n") or "").splitlines()
+    said = _run(*_OPTIONS, "-v", voice, text="\n".join(lines) + "\n").splitlines()
     if len(lines) == 1:
         return [" ".join(said)]
     half = len(lines) // 2

@@ -23,3 +23,9 @@ def three_letter_code(code: str) -> str:
     import langcodes
 
     return langcodes.Language.get(code).to_alpha3()
+
+
+def english_accent(code: str) -> str | None:
+    """`gb` or `us` for English with such a region, `auto` for any other English, and None for another language."""
+    language, *rest = standard_code(code).split("-")
+    return None if language != "en" else "gb" if "GB" in rest else "us" if "US" in rest else "auto"

@@ -10,7 +10,9 @@ from phonesets.errors import as_usage_error
 
 Corpus = Annotated[Path, typer.Argument(help="A folder of audio with transcripts, one audio file, or a manifest.")]
 Untranscribed = Annotated[Path, typer.Argument(help="A folder of audio, one audio file, or a manifest.")]
-Model = Annotated[Path | None, typer.Option(help="A model file. Default: the built-in English one.")]
+Model = Annotated[Path | None, typer.Option(help="A model file, or english (the default) or universal.")]
+Language = Annotated[str | None, typer.Option(metavar="CODE", help="The speech's language; see `lexalign languages`.")]
+G2P = Annotated[Path | None, typer.Option("--g2p", metavar="MODEL", help="Guess unknown words with this G2P model.")]
 Lexicons = Annotated[list[Path] | None, typer.Option("--lexicon", help="A dictionary; the first that has a word wins.")]
 Accent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in dictionary; auto chooses by speaker.")]
 AnyAccent = Annotated[str, typer.Option(metavar="auto|gb|us", help="The built-in dictionary; auto allows both.")]

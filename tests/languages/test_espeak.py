@@ -73,7 +73,7 @@ def test_words_are_only_ever_text(tmp_path):
 
 @needs_espeak
 def test_a_batch_is_one_run(monkeypatch):
-    espeak.voices()
+    espeak._voices()
     runs, run = [], espeak._run
     monkeypatch.setattr(espeak, "_run", lambda *args, **text: runs.append(args) or run(*args, **text))
     assert all(espeak.pronounce(map(str, range(200)), "fi").values()) and len(runs) == 1
@@ -88,6 +88,6 @@ def test_every_voice_writes_ipa():
 
 def test_a_missing_program_says_how_to_install_it(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    espeak.voices.cache_clear()
+    monkeypatch.setattr(espeak, "_voices", espeak._voices.__wrapped__)
     with pytest.raises(UsageError, match="apt install espeak-ng"):
         espeak.pronounce(["haus"], "de")
