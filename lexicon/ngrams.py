@@ -94,9 +94,11 @@ def estimate(
 
 
 def automaton(model: Ngrams) -> Automaton:
-    histories, sources = np.unique(model.prefix[1:], return_inverse=True)
+    is_history = (np.bincount(model.prefix) > 0, model.back_off != 0)
+    histories = np.union1d(*map(np.flatnonzero, is_history))  # others' files give weights where nothing follows, too
     state = np.full(len(model.prefix), -1)
     state[histories] = np.arange(len(histories))
+    sources = state[model.prefix[1:]]
     for level in model.levels:  # an n-gram that nothing follows leads to its longest suffix that is a state
         state[level] = np.where(state[level] < 0, state[model.suffix[level]], state[level])
     ends = model.token[1:] == END

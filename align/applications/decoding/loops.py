@@ -9,6 +9,7 @@ import numpy as np
 from align.acoustics.model import Model
 from align.applications.decoding.decoder import Decoder
 from align.arrays import NEVER, Floats, Ints
+from align.forced.confidence import phone_confidence
 from align.search.graph import Chain, Graph, Places, Topology
 from align.search.viterbi import Route, best_paths
 from phonesets.errors import LexalignError, UsageError
@@ -90,6 +91,10 @@ class Span(NamedTuple):
     frames: Ints  # by phone
     fits: Floats  # by phone: its frames' scores, summed; 0 if each was its frame's best
     garbage: float  # the score of any sound at all, for one frame
+
+    @property
+    def confidence(self) -> float:
+        return float(phone_confidence(self.fits / self.frames.astype(float), self.garbage).mean())
 
 
 class LoopDecoder(Decoder[Span]):

@@ -8,6 +8,7 @@ from align.forced.pronunciations import Vocabulary
 from phonesets.errors import UsageError, as_usage_error
 
 _MOST_WAYS = 16
+_NAMED = 20  # words in a note
 
 Way = tuple[tuple[int, ...], float]  # the model's phones, and a log probability
 Ways = dict[tuple[int, ...], float]
@@ -17,20 +18,39 @@ class Pronunciations:
     """With no transcript to choose an accent by, `auto` allows the variants of both."""
 
     def __init__(
-        self, model: Model, lexicons: Iterable[LexiconSource], accent: str, keywords: Sequence[str] = ()
+        self,
+        model: Model,
+        lexicons: Iterable[LexiconSource],
+        accent: str,
+        keywords: Sequence[str] = (),
+        *,
+        reduced: bool = True,
     ) -> None:
         with as_usage_error():
             self.lexicons = read_lexicons(model, lexicons)
         self.pronouncers = list(pronouncers(model, self.lexicons, accent).values())
-        self._vocabularies = [Vocabulary(model, pronouncer, keywords=keywords) for pronouncer in self.pronouncers]
+        self._vocabularies = [
+            Vocabulary(model, pronouncer, keywords=keywords, reduced=reduced) for pronouncer in self.pronouncers
+        ]
         self.guessed: dict[str, None] = {}
+        self._left_out: list[str] = []
 
     def __call__(self, key: str) -> Ways:
-        ways = _likeliest(way for vocabulary in self._vocabularies for way in self._ways(key, vocabulary))
-        if not ways:
+        if not (ways := self._all_ways(key)):
             reason = self.pronouncers[0].reason(key)
             raise UsageError(f"no pronunciation for {key!r} ({reason}); spell it out, or give it in a --lexicon")
         return ways
+
+    def of_all(self, keys: Iterable[str]) -> dict[str, Ways]:
+        """Words that cannot even be guessed are left out, with a note."""
+        found = {key: self._all_ways(key) for key in keys}
+        self._left_out += [key for key, ways in found.items() if not ways]
+        return {key: ways for key, ways in found.items() if ways}
+
+    def _all_ways(self, key: str) -> Ways:
+        """Nothing is guessed for one accent where the other's dictionary has the word."""
+        sure = [vocabulary for vocabulary in self._vocabularies if key in vocabulary.pronouncer]
+        return _likeliest(way for vocabulary in sure or self._vocabularies for way in self._ways(key, vocabulary))
 
     def _ways(self, key: str, vocabulary: Vocabulary) -> Iterator[Way]:
         if vocabulary.pronouncer(key) and (key in vocabulary.pronouncer or key.replace("_", "").isalpha()):
@@ -53,8 +73,15 @@ class Pronunciations:
 
     @property
     def notes(self) -> list[str]:
-        guesses = [f"in no dictionary, so guessed: {', '.join(self.guessed)}"] if self.guessed else []
-        return [problem for lexicon in self.lexicons for problem in lexicon.problems] + guesses
+        notes = [problem for lexicon in self.lexicons for problem in lexicon.problems]
+        for note, words in (
+            ("in no dictionary, so guessed", list(self.guessed)),
+            ("with no pronunciation, so left out", self._left_out),
+        ):
+            if words:
+                rest = f" and {len(words) - _NAMED:,} more" if len(words) > _NAMED else ""
+                notes.append(f"{note}: {', '.join(words[:_NAMED])}{rest}")
+        return notes
 
 
 def _likeliest(ways: Iterable[Way]) -> Ways:

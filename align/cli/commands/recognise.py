@@ -17,9 +17,13 @@ def recognise(
     corpus: options.Untranscribed,
     words: Annotated[Path | None, typer.Option(metavar="LIST", help="The words of a loop, one a line.")] = None,
     grammar: Annotated[Path | None, typer.Option(help="A grammar in HTK's notation.")] = None,
+    lm: Annotated[Path | None, typer.Option(metavar="ARPA", help="A backed-off n-gram language model.")] = None,
     layout: Annotated[str, typer.Option("--format", metavar="text|trn|ctm", help="Only ctm has times.")] = "text",
     penalty: Annotated[
         float | None, typer.Option(help="The cost of each word: more gives fewer insertions. Default: by the model.")
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(help="The weight of the language model. Default: by the model.")
     ] = None,
     model: options.Model = None,
     lexicons: options.Lexicons = None,
@@ -27,22 +31,29 @@ def recognise(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Recognise speech over a word loop or a small grammar."""
+    """Recognise speech with a language model, a word loop or a small grammar."""
     options.use_one_thread()
     from align.applications.recognising.grammar import read_grammar
     from align.applications.recognising.recogniser import Recogniser
-    from phonesets.errors import UsageError
+    from lexicon.language_model import LanguageModel
+    from phonesets.errors import UsageError, as_usage_error
 
-    if words and grammar:
-        raise UsageError("give --words or --grammar, not both")
+    if sum(map(bool, (words, grammar, lm))) > 1:
+        raise UsageError("give only one of --words, --grammar and --lm")
     if (layout := layout.lower()) not in (*_LINES, "ctm"):
         raise UsageError(f"unknown format {layout!r}; choose text, trn or ctm")
-    allowed = read_grammar(grammar) if grammar else options.read_keyword_list(words) or None
-    recogniser = Recogniser(allowed, model, lexicons=lexicons or (), accent=accent, penalty=penalty)
+    with as_usage_error():
+        allowed = (
+            LanguageModel.load(lm) if lm else read_grammar(grammar) if grammar else options.read_keyword_list(words)
+        )
+    recogniser = Recogniser(
+        allowed or None, model, lexicons=lexicons or (), accent=accent, penalty=penalty, scale=scale
+    )
+    del allowed  # the recogniser keeps only what it needs of a language model
     with console.progress_bar("Recognising") as progress:
         findings = recogniser.recognise_corpus(corpus, jobs=jobs, scheduler=scheduler, progress=progress)
     if layout == "ctm":
-        print(findings.as_ctm(lambda word: word), end="")
+        console.emit(findings.as_ctm(lambda word: word))
     else:
         ids = findings.ids()
         for name, found in findings.found.items():
