@@ -33,6 +33,7 @@ def cosines(settings: Features) -> Floats:
         orders = np.array([*range(1, settings.cepstra + 1), *[0] * ("0" in settings.qualifiers)])
         lifter = 1 + settings.lifter / 2 * np.sin(np.pi * orders / (settings.lifter or 1))
         matrix = np.cos(np.outer(np.arange(count) + 0.5, orders) * np.pi / count) * lifter * np.sqrt(2 / count)
+    matrix *= settings.scale
     if "E" in settings.qualifiers:
         matrix = np.pad(matrix, (0, 1))
         matrix[-1, -1] = 1

@@ -1,4 +1,4 @@
-"""The filterbank as HTK's HCopy computes them, after the HTK Book's chapter on speech input."""
+"""The filterbank as HTK's HCopy computes it, after the HTK Book's chapter on speech input."""
 
 from functools import cache
 

@@ -3,11 +3,33 @@
 from typing import NamedTuple
 
 HTK_UNITS = 10_000_000  # to a second
-STANDARD_FRAMES = (0.01, 0.025)
+
+_LIMITS = {
+    "rate": (1000, 768_000),
+    "hop": (1, 1 << 16),
+    "window": (2, 1 << 16),
+    "channels": (1, 512),
+    "cepstra": (0, 512),
+    "delta_window": (1, 100),
+    "acceleration_window": (1, 100),
+}
+_SHORTEST_STEP = 0.0009  # seconds
+
+
+class Grid(NamedTuple):
+    """HTK's frames, in seconds as its settings name them. It cuts each length down to whole samples."""
+
+    step: float = 0.01
+    window: float = 0.025
+    rate: int | None = None  # of those samples; None: each recording's own
+
+
+def whole_samples(seconds: float, rate: float) -> int:
+    return int(seconds * rate + 1e-3)
 
 
 class Features(NamedTuple):
-    """How a model hears. Frame k is centred on the middle of samples k * hop to (k + 1) * hop."""
+    """How a model's features are computed. Frame k is centred on the middle of samples k * hop to (k + 1) * hop."""
 
     rate: int = 16000
     hop: int = 160
@@ -29,6 +51,8 @@ class Features(NamedTuple):
     normalise_energy: bool = True
     energy_scale: float = 0.1
     silence_floor: float = 50.0
+    scale: float = 1.0
+    period: float = 0.0  # seconds: the step by which HTK times the frames, if that is not a whole number of samples
 
     @property
     def step(self) -> float:
@@ -57,5 +81,25 @@ class Features(NamedTuple):
 
 
 def frames_of(features: Features) -> tuple[float, float]:
-    """The step and the window of HTK's frame grid. Our own features take the standard window for it."""
-    return features.step, features.window / features.rate if features.kind else max(features.step, STANDARD_FRAMES[1])
+    """The true step and window of HTK's frames. Our own features take the standard window for them."""
+    return features.step, features.window / features.rate if features.kind else max(features.step, Grid().window)
+
+
+def grid_of(features: Features) -> Grid:
+    step, window = frames_of(features)
+    return Grid(features.period or step, window, features.rate)
+
+
+def check_features(features: Features) -> Features:
+    """Raises ValueError for settings that are past the limits, or of the wrong type."""
+    for name, default in Features._field_defaults.items():
+        if not isinstance(
+            value := getattr(features, name), int | float if isinstance(default, float) else type(default)
+        ):
+            raise ValueError(f"the features have a {name} of {str(value)[:40]!r}")
+    for name, (least, most) in _LIMITS.items():
+        if not least <= (value := getattr(features, name)) <= most:
+            raise ValueError(f"the features have a {name} of {value}; it must be from {least} to {most}")
+    if features.step < _SHORTEST_STEP:
+        raise ValueError("the frames are less than a millisecond apart")
+    return features

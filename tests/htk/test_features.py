@@ -1,3 +1,4 @@
+import os
 import struct
 
 import numpy as np
@@ -145,12 +146,45 @@ def test_a_written_config_reads_back(tmp_path_factory, frames, kind, preemphasis
         ("TARGETKIND = LPCEPSTRA", "LPCEPSTRA is not supported"),
         ("TARGETKIND = MFCC_A", "MFCC_A is not supported"),
         ("TARGETKIND = MFC", "not a parameter kind"),
+        ("NUMCHANS = " + "9" * 20_000 + "x", "expected a whole number"),
+        ("#\n" * 40_000, "at most 64 KiB"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_bad_settings_are_named(tmp_path, line, message):
     (tmp_path / "c").write_text(f"hparm: targetkind = 'mfcc_0' # statics\nTARGETRATE=1e5\n{line}")
     with pytest.raises(UsageError, match=message):
         choose_features(tmp_path / "c")
+
+
+def test_cepscale_scales_all_but_the_energy_and_a_modules_setting_is_its_own(tmp_path):
+    def vectors(settings):
+        (tmp_path / "c").write_text(f"TARGETKIND = MFCC_0_E\nTARGETRATE = 100000\nNUMCEPS = 9\n{settings}")
+        (tmp_path / "c").write_text(format_config(choose_features(tmp_path / "c")))
+        return parameters_of(NOISE, choose_features(tmp_path / "c")).vectors
+
+    assert np.allclose(vectors("CEPSCALE = 4"), vectors("") * [*[4] * 10, 1])
+    assert vectors("HREC: NUMCEPS = 3\nHNET: WARPFREQ = 2").shape[1] == 11
+    assert vectors("HParm: NUMCEPS = 3").shape[1] == 5
+
+
+def test_features_spare_other_files_and_a_partial_rerun_keeps_the_list(tmp_path):
+    corpus, out = tmp_path / "in", tmp_path / "out"
+    for folder in (corpus, out):
+        folder.mkdir()
+    for name in "ab":
+        soundfile.write(corpus / f"{name}.wav", NOISE[:4000], 16000)
+    (out / "features.scp").write_text("mine")
+    with pytest.raises(UsageError, match="--overwrite"):
+        write_features(corpus, out, STANDARD)
+    both, _ = write_features(corpus, out, STANDARD, overwrite=True)
+    assert write_features(corpus / "a.wav", out, STANDARD) == (both, [])
+    both[1].write_text("edited")
+    os.mkfifo(corpus / "c.wav")
+    written, errors = write_features(corpus, out, STANDARD)
+    assert (written, [error.path.name for error in errors]) == (both[:1], ["c.wav", "b.mfc"])
+    assert both[1].read_text() == "edited"
+    assert write_features(corpus / "b.wav", out, STANDARD._replace(cepstra=5), overwrite=True) == (both[1:], [])
 
 
 def test_features_for_a_corpus(tmp_path):

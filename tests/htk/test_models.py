@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from scipy.stats import norm
 from align.acoustics.gaussians import log_likelihoods, terms
 from align.acoustics.model_file import load_model, save_model
 from align.aligner import Aligner
+from align.cli.commands import model as commands
 from align.corpus.labels import find_labels
 from align.formats.htk.folders import export_htk, import_htk
 from align.jobs.features import write_features
@@ -66,7 +68,6 @@ def test_mixtures_shared_parts_and_tees_survive_a_round_trip(tmp_path):
         ('"a"', '"b-a+t"', r"hmmdefs:10: the HMM 'b-a\+t' is context-dependent"),
         ('"sp"', '"t"', "'t' is a tee model"),
         ("4 0 1 0 0", "4 0 0.5 0.5 0", "'a' can be entered after"),
-        ("0.6 0.4 0", "0.6 0.2 0.2", "'a' can be left before"),
         ("0.6 0.4 0", "1 0 0", "'a' cannot be passed"),
         ('"SIL"', '"b"', "no HMM for silence"),
         ('~v "wide" <V', '~v "other" <V', "hmmdefs:4: the macro ~v 'wide' is not defined"),
@@ -104,20 +105,106 @@ def test_settings_are_never_guessed(tmp_path):
 
 def test_no_field_of_a_model_is_lost_in_a_round_trip(tmp_path):
     changes = {"offsets": {"vowel stop": 0.01}, "reductions": {"flap": 0.5}, "whole_words": True, "leniency": 1.5}
+    changes |= {"keywords": ("mail",)}
     model = replace(imported(tmp_path), phone_set="ipa", **changes)
     export_htk(model, tmp_path / "out")
     assert vars(replace(import_htk(tmp_path / "out"), gaussians=None)) == vars(replace(model, gaussians=None))
-    assert {*changes, "features", "hmms", "gaussians", "phone_set", "network", "tees"} == set(vars(model))
+    assert {*changes, "features", "hmms", "gaussians", "phone_set", "network", "attributes", "tees"} == set(vars(model))
 
 
-def test_export_spares_another_model(tmp_path):
-    with pytest.raises(UsageError, match="another model"):
-        export_htk(imported(tmp_path), tmp_path)
+def test_tied_hmms_take_the_names_of_the_list(tmp_path):
+    (tmp_path / "tiedlist").write_text("SIL\nsp\nx a\ny a\n")
+    model = imported(tmp_path)
+    assert sorted(model.hmms) == ["sil", "sp", "x", "y"]
+    assert model.hmms["x"] == model.hmms["y"]
+    export_htk(model, tmp_path / "out")
+    assert import_htk(tmp_path / "out").hmms == model.hmms
+    (tmp_path / "tiedlist").write_text("SIL\nx b\n")
+    with pytest.raises(LexalignError, match="tiedlist:2: the HMM 'b' is listed here, but is not defined"):
+        import_htk(tmp_path)
+
+
+def test_a_folder_with_a_file_for_each_hmm(tmp_path):
+    whole = imported(tmp_path)
+    macros, *hmms = HMMDEFS.split("~h ")
+    (tmp_path / "hmmdefs").unlink()
+    for name, text in {
+        "macros": macros,
+        "proto": f"~h {hmms[2]}",
+        "SIL": f"~h {hmms[0]}",
+        "sp.hmm": hmms[1][4:],
+    }.items():
+        (tmp_path / name).write_text(text)
+    for name in "aA":  # as HInit leaves them without -o
+        (tmp_path / name).write_text('~h "proto"' + hmms[2][3:])
+    model = import_htk(tmp_path)
+    assert sorted(model.hmms) == ["A", "a", "sil", "sp"]
+    assert np.array_equal(*(own.gaussians.means[list(own.hmms["a"].columns)] for own in (whole, model)))
+
+
+def test_a_state_that_can_be_left_early(tmp_path):
+    export_htk(imported(tmp_path, HMMDEFS.replace("0.6 0.4 0", "0.6 0.1 0.3")), tmp_path / "out")
+    assert import_htk(tmp_path / "out").hmms["a"].transitions[0] == (0.6, 0.1, 0.3)
+
+
+def test_htk_gets_an_hmm_for_spn_and_a_trained_one_is_kept(tmp_path):
+    model, out = imported(tmp_path), tmp_path / "out"
+    export_htk(model, out)
+    assert "spn" in (out / "hmmlist").read_text().split()
+    assert "spn" not in import_htk(out).hmms
+    head, mark, tail = (out / "hmmdefs").read_text().rpartition("<MEAN> 2\n")
+    (out / "hmmdefs").write_text(f"{head}{mark} 7 8\n{tail.partition('\n')[2]}")
+    export_htk(import_htk(out), tmp_path / "again")
+    trained = import_htk(tmp_path / "again")
+    assert trained.gaussians.means[trained.hmms["spn"].columns[0], 0].tolist() == [7, 8]
+
+
+def test_export_replaces_only_its_own_untouched_files(tmp_path):
+    model, out = imported(tmp_path), tmp_path / "out"
+    with pytest.raises(UsageError, match="--overwrite"):
+        export_htk(model, tmp_path)
     assert (tmp_path / "hmmdefs").read_text() == HMMDEFS
+    export_htk(model, out)
+    export_htk(replace(model, tees={"sp": 0.25}), out)
+    (out / "config").write_text("mine")
+    with pytest.raises(UsageError, match="edited"):
+        export_htk(model, out)
+    with pytest.raises(UsageError, match="this input"):
+        export_htk(model, out, overwrite=True, inputs=[out / "config"])
+    (out / "macros").unlink()
+    (out / "macros").symlink_to(tmp_path / "elsewhere")
+    export_htk(model, out, overwrite=True)
+    assert (out / "macros").is_symlink()
+    assert "varFloor1" in (tmp_path / "elsewhere").read_text()
+
+
+def test_import_replaces_only_a_model(tmp_path):
+    (folder := tmp_path / "htk").mkdir()
+    imported(folder)
+    (notes := tmp_path / "notes").write_text("mine")
+    with pytest.raises(UsageError, match="another kind"):
+        commands.import_model(folder, notes)
+    with pytest.raises(UsageError, match="this input"):
+        commands.import_model(folder, folder / "hmmdefs", overwrite=True)
+    commands.import_model(folder, notes, overwrite=True)
+    for path in (notes, folder / "new.model", folder / "new.model"):
+        commands.import_model(folder, path)
+        assert "a" in load_model(path).hmms
+
+
+@pytest.mark.parametrize("change", [{"window": 10**9}, {"low": "x"}, {"hop": 0}, "[" * 100_000], ids=range(4))
+def test_damaged_extras_are_refused(tmp_path, change):
+    export_htk(imported(tmp_path), tmp_path / "out")
+    path = tmp_path / "out/lexalign.json"
+    path.write_text(
+        change if isinstance(change, str) else json.dumps(json.loads(path.read_text()) | {"features": change})
+    )
+    with pytest.raises(LexalignError, match="not as `lexalign model export` wrote it"):
+        import_htk(tmp_path / "out")
 
 
 def test_the_built_in_model_exports_as_its_gaussians(tmp_path, example, lexalign):
-    assert "HCopy cannot" in lexalign("model", "export", "built-in", tmp_path / "htk").stderr
+    assert "HCopy cannot" in lexalign("model", "export", "english", tmp_path / "htk").stderr
     assert "<USER>" in (tmp_path / "htk/macros").read_text()
     lexalign("model", "import", tmp_path / "htk", tmp_path / "again")
     assert "beep" in lexalign("model", "info", tmp_path / "again").stdout

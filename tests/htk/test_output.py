@@ -1,17 +1,23 @@
 import shutil
+import struct
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from align.alignment import Alignment, Gap, Phone, Word
 from align.corpus.labels import read_labels, read_mlf
-from align.formats.htk.labels import corpus_files, format_lab, parse_mlf
+from align.formats.htk.config import read_grid
+from align.formats.htk.labels import corpus_files, format_lab, parse_lab, parse_mlf, rows_to_tiers
 from align.formats.tiers import AlignedRecording, OutputOptions
+from align.jobs.features import write_features
 from align.jobs.folder import align_corpus
-from phonesets.errors import UsageError
+from phonesets.errors import LexalignError, UsageError
 
 
 def word(label, *phones):
@@ -19,9 +25,9 @@ def word(label, *phones):
     return Word(label, own[0].start, own[-1].end, phones=own)
 
 
-def lab(*speakers, duration=1.0, gaps=(), frames=None):
+def lab(*speakers, duration=1.0, gaps=(), frames=None, rate=16000):
     tiers = {str(at): Alignment(tuple(words), duration, untranscribed=gaps) for at, words in enumerate(speakers)}
-    return format_lab(AlignedRecording(PurePosixPath("a"), duration, 16000, tiers), OutputOptions(frames=frames))
+    return format_lab(AlignedRecording(PurePosixPath("a"), duration, rate, tiers), OutputOptions(frames=frames))
 
 
 def test_rows_are_on_the_frame_grid_and_quoted():
@@ -29,8 +35,8 @@ def test_rows_are_on_the_frame_grid_and_quoted():
     assert lab(words, gaps=(Gap(0.5075, 0.6075),)).splitlines() == [
         "0 1000000 sil 0.000000 sil",
         "1000000 2000000 ax -20.000000 \\'em",
-        "2000000 3000000 m -20.000000",
-        '3000000 3100000 "4" -2.000000 "42"',
+        "2000000 2800000 m -16.000000",
+        '2800000 3100000 "4" -6.000000 "42"',
         "3100000 5000000 sil 0.000000 sil",
         "5000000 6000000 spn 0.000000 <untranscribed>",
         "6000000 9800000 sil 0.000000 sil",  # a second of audio has 98 windows of 25 ms
@@ -54,13 +60,50 @@ def test_overlapping_words_are_no_example_of_any_phone():
 
 
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=60, unique=True).map(sorted))
-def test_every_phone_gets_a_frame_inside_the_feature_file(times):
+def test_every_phone_gets_its_frames_inside_the_feature_file(times):
     words = [word("w", ("p", start, end)) for start, end in pairwise(times)]
     rows = [line.split() for line in lab(words).splitlines()]
     assert sum(row[2] == "p" for row in rows) == len(words)
     assert (rows[0][0], rows[-1][1]) == ("0", "9800000")
     assert all(int(row[0]) < int(row[1]) and int(row[1]) % 100_000 == 0 for row in rows)
     assert all(one[1] == other[0] for one, other in pairwise(rows))
+    assert len(words) > 30 or all(int(row[1]) - int(row[0]) >= 300_000 for row in rows)  # or HInit drops it
+
+
+def test_a_phone_that_skips_states_still_has_three_frames():
+    text = lab([word("a", ("p", 0.1, 0.5, 1, ((0, 0.1),)), ("q", 0.5, 0.52, 1, ((0, 0.5), (2, 0.51))))])
+    start, end, _ = corpus_files({"a": text})["htk/phones.mlf"].splitlines()[-3].split()
+    assert int(end) - int(start) == 300_000
+
+
+@pytest.mark.parametrize("source", ["", "SOURCERATE = 453.5"])
+def test_a_frame_is_a_whole_number_of_samples(tmp_path, source):
+    (config := tmp_path / "config").write_text(f"TARGETKIND = MFCC\nTARGETRATE = 1e5\nWINDOWSIZE = 25e4\n{source}")
+    soundfile.write(tmp_path / "a.wav", np.zeros(30 * 22050), 22050)
+    [path], _ = write_features(tmp_path / "a.wav", tmp_path / "out", config)
+    count = (30 * 22050 - 551) // 220 + 1
+    assert struct.unpack(">ii", path.read_bytes()[:8]) == (count, 100_000)
+    start = (2800 * 220 + (551 - 220) / 2) / 22050
+    rows = lab([word("a", ("p", start, 29))], duration=30, rate=22050, frames=read_grid(config)).splitlines()
+    assert (rows[1].split()[0], rows[-1].split()[1]) == ("280000000", f"{count}00000")
+
+
+def test_rows_outside_an_entry_are_not_passed_over():
+    first, second = parse_mlf('#!MLF!#\n"*/a.lab"\nend\n.\nnext\n.\n#!MLF!#\n"*/b.lab"\nfine\n.\n')
+    assert str(first[2]) == "line 5: 'next' comes after the `.` that ends its entry"
+    assert second[2][0].labels == ["fine"]
+    with pytest.raises(LexalignError, match="line 2: a pattern that points to a folder"):
+        list(parse_mlf('#!MLF!#\n"*" -> "labels"\n'))
+    with pytest.raises(LexalignError, match="line 3: expected `end colour label`"):
+        parse_lab("#\n0.1 125 a\n0,2 125 b\n")
+
+
+@given(st.lists(st.sampled_from([*'."#/*\\-+^ \n', "\n.\n", '"*/a.lab"\n', "0 100000 ", "0.5 12 ", "a", "[2]", "///"])))
+def test_any_text_gives_rows_or_a_message(parts):
+    with suppress(LexalignError):
+        for rows in [parse_lab("".join(parts)), *(own for *_, own in parse_mlf("".join(parts)))]:
+            tiers = rows_to_tiers(rows) if isinstance(rows, list) else {}
+            assert all(own.start < own.end for tier in tiers.values() for own in tier)
 
 
 def test_the_dictionary_is_sorted_by_bytes_and_entries_are_told_apart():

@@ -1,23 +1,29 @@
-"""Reading HMM definitions in HTK's text format. What lexalign's models cannot hold is refused by name."""
+"""HMM definitions in HTK's text format. What lexalign's models cannot hold is refused by name."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from align.acoustics.model import Model
+from align.audio.sources import open_plain
 from align.features.parameters import canonical
 from lexicon.formats.htk import unquote
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 from phonesets.pauses import SHORT_PAUSE
 
-MAX_BYTES = 1 << 27
+MAX_BYTES = 1 << 25
 
+_TEE = 0.5  # for a short pause of our own, which the search offers between words and so needs none
+_PROTOTYPE = "proto"
+_NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d*)?|\.\d+)([eE](-\d+|\+?[0-2]?\d))?")
 _TOKEN = re.compile(r"""<[^<>\n]*>|~[A-Za-z]|"(?:\\.|[^"\\\n])*"|[^\s<~]+|\S""")
 _UNSUPPORTED = {
     **dict.fromkeys(("<FULLC>", "<INVCOVAR>", "~i", "<LLTC>", "<LLTCOVAR>", "~c"), "full covariances"),
@@ -41,8 +47,7 @@ class Component(NamedTuple):
 class Definition(NamedTuple):
     states: tuple[int, ...]  # the emitting ones, as indices into `Definitions.states`
     transitions: np.ndarray  # with the entry and exit states
-    path: Path
-    line: int
+    error: Callable[[str], LexalignError]  # with its file and line
 
 
 class Definitions:
@@ -58,24 +63,21 @@ class Definitions:
             "~t": self._transitions,
             "~m": self._gaussian,
             "~u": lambda: self._vector("<MEAN>"),
-            "~v": lambda: self._vector("<VARIANCE>"),
+            "~v": self._variance,
         }
         for path in paths:
             self._read(path)
 
     def _read(self, path: Path) -> None:
-        self._path, self._at = path, 0
-        self._tokens: list[str] = []
-        ends = []
-        for line in _text(path).split("\n"):
-            self._tokens += _TOKEN.findall(line) if "<" in line or "~" in line or '"' in line else line.split()
-            ends.append(len(self._tokens))
-        self._line_ends = np.array(ends)
+        self._path, self._text, self._at = path, _text(path), 0
+        self._tokens: list[str] = _TOKEN.findall(self._text)
+        own_name = path.name.removesuffix(".hmm")  # a file of one HMM is named after it
         while macro := self._peek():
-            if macro == "<BEGINHMM>":  # a file of one HMM is named after it
-                self._hmm(path.name)
+            if macro == "<BEGINHMM>":
+                self._hmm(own_name)
             elif self._take("~h"):
-                self._hmm(self._name())
+                name = self._name()
+                self._hmm(own_name if name == _PROTOTYPE and path.name != "hmmdefs" else name)
             elif self._take("~o"):
                 self._options()
             elif macro in self._parts and self._take(macro):
@@ -104,7 +106,7 @@ class Definitions:
                 self.kind, self._at = kind, self._at + 1
 
     def _hmm(self, name: str) -> None:
-        line = self._line()
+        error = partial(_error, self._path, self._text, self._at)
         if name in self.hmms:
             self._fail(f"the HMM {name!r} is defined twice")
         self._need("<BEGINHMM>")
@@ -120,7 +122,7 @@ class Definitions:
         if size < 3 or len(transitions) != size or sorted(states) != list(range(2, size)):
             self._fail(f"the states and transitions of {name!r} do not agree with its <NUMSTATES> {size}")
         self._need("<ENDHMM>")
-        self.hmms[name] = Definition(tuple(states[at] for at in range(2, size)), transitions, self._path, line)
+        self.hmms[name] = Definition(tuple(states[at] for at in range(2, size)), transitions, error)
 
     def _state(self) -> int:
         if self._take("<NUMMIXES>"):
@@ -134,8 +136,6 @@ class Definitions:
         components = components or [Component(1.0, *self._shared("~m"))]
         if abs(sum(own.weight for own in components) - 1) > 0.02 or min(own.weight for own in components) < 0:
             self._fail("the weights of this state's mixture do not add up to 1", back=1)
-        if any((own.variance < 1e-30).any() for own in components):
-            self._fail("a variance of this state is not above zero", back=1)
         self.states.append(components)
         return len(self.states) - 1
 
@@ -144,6 +144,11 @@ class Definitions:
         if self._take("<GCONST>"):  # it follows from the variances
             self._numbers(1)
         return mean, variance
+
+    def _variance(self) -> np.ndarray:
+        if ((variance := self._vector("<VARIANCE>")) < 1e-30).any():
+            self._fail("a variance is not above zero", back=1)
+        return variance
 
     def _transitions(self) -> np.ndarray:
         self._need("<TRANSP>")
@@ -181,12 +186,11 @@ class Definitions:
         except ValueError:
             pass
         # Move on to the token that is at fault, so that the message has its line.
-        while re.fullmatch(r"[-+]?[\d.]+([eE](-\d+|\+?[0-2]?\d))?", self._peek()) and tokens:
-            self._at, tokens = self._at + 1, tokens[1:]
+        self._at += sum(1 for _ in takewhile(_NUMBER.fullmatch, tokens))
         self._expected("a number")
 
     def _count(self) -> int:
-        if not re.fullmatch(r"0*[1-9][0-9]{0,3}", self._peek()):
+        if not re.fullmatch(r"0{0,9}[1-9][0-9]{0,3}", self._peek()):
             self._expected("a count")
         self._at += 1
         return int(self._tokens[self._at - 1])
@@ -217,11 +221,18 @@ class Definitions:
             self._fail(f"{_UNSUPPORTED[found]} ({found}) are not supported")
         self._fail(f"expected {wanted}, found {repr(found[:40]) if found else 'the end of the file'}")
 
-    def _line(self, back: int = 0) -> int:
-        return int(self._line_ends.searchsorted(min(self._at - back, len(self._tokens) - 1), "right")) + 1
-
     def _fail(self, message: str, back: int = 0) -> NoReturn:
-        raise LexalignError(message, self._path, self._line(back))
+        raise _error(self._path, self._text, min(self._at - back, len(self._tokens) - 1), message)
+
+
+def _error(path: Path, text: str, token: int, message: str) -> LexalignError:
+    found = next(islice(_TOKEN.finditer(text), max(token, 0), None), None)
+    return LexalignError(message, path, text.count("\n", 0, found.start() if found else 0) + 1)
+
+
+def holds_definitions(path: Path) -> bool:
+    with open_plain(path) as file:
+        return bool(re.match(rb'(\xef\xbb\xbf)?\s*(~[a-z][\s"<]|<BeginHMM>)', file.read(256), re.IGNORECASE))
 
 
 def _text(path: Path) -> str:
@@ -234,9 +245,6 @@ def _text(path: Path) -> str:
             hint = "save it as text by running HHEd, without -B, on an empty edit script"
             raise LexalignError(f"binary models are not supported; {hint}", path) from None
         raise
-
-
-_TEE = 0.5  # for a short pause of our own, which the search offers between words and so needs none
 
 
 def format_options(model: Model) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from align.alignment import Phone, Word
-from align.features.settings import HTK_UNITS, STANDARD_FRAMES
+from align.features.settings import HTK_UNITS, Grid, whole_samples
 from align.formats.tiers import (
     UNTRANSCRIBED_PHONE,
     UNTRANSCRIBED_WORD,
@@ -21,11 +21,14 @@ from lexicon.formats.htk import FIELD, quote, split_fields, unquote
 from phonesets.errors import LexalignError
 from phonesets.pauses import PAUSES, SILENCE
 
+OVERLAP = "<overlap>"
+
+_STATES = 3  # HInit passes over an example with fewer frames than its HMM has states
 _TIMED = re.compile(r"\s*(\d{1,15}(?:\.\d*)?)\s+(\d{1,15}(?:\.\d*)?)\s+(\S.*)")
-_XWAVES = re.compile(r"^[ \t]*(\d+\.\d+)[ \t]+\d+[ \t]+(\S.*)", re.MULTILINE)
+_XWAVES = re.compile(r"\s*(\d{1,9}\.\d+)\s+\d+\s+(\S.*)")
 _SCORE = re.compile(r"[-+]?(\d+\.\d*|\d+(?=e))(e[-+]?\d+)?|-\d+")
 _STATE = re.compile(r"s\d+|.+\[\d+\]|.+_s\d+")
-_FULL_CONTEXT = re.compile(r"[^-]*[\^~][^-]*-([^+]+)\+.*?(\[\d+\])?$")
+_FULL_CONTEXT = re.compile(r"[^-^~]*[\^~][^-]*-([^+]+)\+.*?(\[\d+\])?$")
 _TRIPHONE = re.compile(r"[^-+]+-([^-+]+)(?:\+[^-+]+)?|([^-+]+)\+[^-+]+")
 
 
@@ -35,17 +38,24 @@ class Row(NamedTuple):
     end: float | None = None
 
 
-def is_silence(label: str) -> bool:
-    return label.lower() in PAUSES and label.lower() != "silence"  # which people also say
-
-
 def parse_lab(text: str, path: Path | None = None) -> list[Row] | None:
     """The rows of a `.lab` file, or None if it is a plain transcript."""
-    _, mark, body = f"\n{text}".partition("\n#\n")
-    if mark and _XWAVES.match(body.lstrip()):  # Festival and CMU ARCTIC write `end colour label` under a `#`
-        ends = [(float(match[1]), match[2].strip()) for match in _XWAVES.finditer(body)]
-        return [Row([label], start, max(start, end)) for (start, _), (end, label) in pairwise([(0.0, ""), *ends])]
+    head, mark, body = f"\n{text}".partition("\n#\n")
+    if mark and _XWAVES.match(body.lstrip().partition("\n")[0]):
+        return _parse_xwaves(enumerate(body.split("\n"), head.count("\n") + 2), path)
     return parse_rows(enumerate(text.split("\n"), 1), path) if _is_timed(text) else None
+
+
+def _parse_xwaves(lines: Iterable[tuple[int, str]], path: Path | None) -> list[Row]:
+    """Festival and CMU ARCTIC write `end colour label` under a `#`."""
+    rows, start = [], 0.0
+    for number, line in lines:
+        if match := _XWAVES.match(line):
+            rows.append(Row([match[2].strip()], start, max(start, float(match[1]))))
+            start = float(match[1])
+        elif line.strip():
+            raise LexalignError(f"expected `end colour label`, found {line.strip()[:60]!r}", path, number)
+    return rows
 
 
 def _is_timed(text: str) -> bool:
@@ -85,27 +95,34 @@ def parse_rows(lines: Iterable[tuple[int, str]], path: Path | None) -> list[Row]
 
 def parse_mlf(text: str, path: Path | None = None) -> Iterator[tuple[str, int, list[Row] | LexalignError]]:
     """Each entry's name (its pattern without `*/` or the suffix), line, and rows or fault."""
-    name, first = None, 0
+    name, first, closed = None, 0, True
     lines: list[tuple[int, str]] = []
+    fault: LexalignError | None = None
 
     def entry() -> tuple[str, int, list[Row] | LexalignError]:
         try:
-            return name or "", first, parse_rows(lines, path)
+            return name or "", first, fault or parse_rows(lines, path)
         except LexalignError as error:
             return name or "", first, error
 
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip()
-        opens = line[:1] == '"' and (line[-1] == '"' if name is None else line.lower().endswith(('.lab"', '.rec"')))
-        if name is not None and (opens or line == "."):
-            yield entry()
-            name = None
-        if opens or (name is None and line.lower().endswith((".lab", ".rec"))):
+        if not (line := line.strip()):
+            continue
+        if closed and re.match(r'"[^"]*"\s*[-=]>', line):
+            raise LexalignError("a pattern that points to a folder is not followed; name that folder", path, number)
+        named = line.lower().removesuffix('"').endswith((".lab", ".rec"))
+        if (line[0] == line[-1] == '"' and (closed or named)) or (closed and named):
+            if name is not None:
+                yield entry()
             pattern = line.strip('"') if re.search(r"\\[^0-3\"'\\]", line) else unquote(line)  # a Windows path?
             name = re.sub(r"^.*\*/|\.[A-Za-z]{1,4}$", "", pattern.replace("\\", "/"))
-            first, lines = number, []
-        elif name is not None:
+            first, lines, closed, fault = number, [], False, None
+        elif line == "." or line.upper() == "#!MLF!#":
+            closed = True
+        elif not closed:
             lines.append((number, line))
+        elif name is not None and line[0] != "#":
+            fault = fault or LexalignError(f"{line[:60]!r} comes after the `.` that ends its entry", path, number)
     if name is not None:
         yield entry()
 
@@ -162,9 +179,6 @@ def _look_like_phones(intervals: list[Interval]) -> bool:
     return not spoken or (short >= 0.7 * len(spoken) and 2 * brief > len(spoken))
 
 
-OVERLAP = "<overlap>"
-
-
 class _Segment(NamedTuple):
     start: float
     phone: Phone
@@ -175,12 +189,14 @@ class _Segment(NamedTuple):
 
 def format_lab(recording: AlignedRecording, options: OutputOptions) -> str:
     """`start end phone score [word]`; or, if the phones have states, `start end state score [phone score [word]]`."""
-    step, window = options.frames or STANDARD_FRAMES
-    count, period = max(1, int((recording.duration - window) / step + 1e-6) + 1), round(step * HTK_UNITS)
+    grid = Grid(*options.frames) if options.frames else Grid(rate=16000)
+    rate, period = grid.rate or recording.sample_rate, round(grid.step * HTK_UNITS)
+    step, window = (whole_samples(own, rate) / rate for own in (grid.step, grid.window))
+    count = max(1, int((recording.duration - window) / step + 1e-6) + 1)
     # HTK's frame k is the window that starts at k steps, so it stands for a moment later than that.
     lag, segments = (window - step) / 2, list(_segments(recording))
-    wanted = [min(max(round((own.start - lag) / step), 0), count) for own in segments[1:]]
-    edges = _with_room([0, *wanted, count], [bool(own.phone.label) for own in segments])
+    wanted = [0, *(min(max(round((own.start - lag) / step), 0), count) for own in segments[1:]), count]
+    edges = _with_room(wanted, _needs(segments, wanted))
     lengths = [after - before for before, after in pairwise(edges)]
     totals = lengths.copy()  # frames from each segment to the end of its phone
     for at in range(len(segments) - 1, 0, -1):
@@ -231,11 +247,33 @@ def _one_voice(recording: AlignedRecording) -> list[Word]:
     return merged
 
 
-def _with_room(edges: list[int], needs_frame: list[bool]) -> list[int]:
-    """Edges with the same ends that leave a frame for each segment that needs one, if there are frames enough."""
-    room = list(accumulate(needs_frame, initial=0))
-    slack = accumulate((edge - own for edge, own in zip(edges, room, strict=True)), max)
-    return [min(max(min(own, edges[-1] - room[-1]), 0) + at, edges[-1]) for own, at in zip(slack, room, strict=True)]
+def _needs(segments: list[_Segment], edges: list[int]) -> list[int]:
+    """The fewest frames for each segment, or 0 for a pause that is too short to keep."""
+    needs, rows = [], 0
+    for own, after, (start, end) in zip(segments, [*segments[1:], None], pairwise(edges), strict=True):
+        rows = 1 if own.opens else rows + 1
+        if not own.phone.label:
+            needs.append(_STATES if end - start >= _STATES - 1 or len(segments) == 1 else 0)
+        else:  # the row of a phone's last state makes up for any that were skipped
+            needs.append(1 if after and not after.opens else max(1, _STATES + 1 - rows))
+    return needs if sum(needs) <= edges[-1] else [int(bool(own.phone.label)) for own in segments]
+
+
+def _with_room(edges: list[int], needs: list[int]) -> list[int]:
+    """Edges with the same ends that give each segment the frames it needs, if there are enough; and none for none.
+
+    A short segment takes from both sides alike.
+    """
+    kept = [0, *[edge for edge, need in zip(edges, needs, strict=False) if need][1:], edges[-1]]
+    room = list(accumulate(filter(None, needs), initial=0))
+    if len(room) == 1:
+        return edges
+    slack = [edge - own for edge, own in zip(kept, room, strict=True)]
+    pushed, pulled = accumulate(slack, max), list(accumulate(reversed(slack), min))[::-1]
+    spare = max(edges[-1] - room[-1], 0)
+    slack = [min(max((late + early) // 2, 0), spare) for late, early in zip(pushed, pulled, strict=True)]
+    moved = [0, *(min(own + at, edges[-1]) for own, at in zip(slack[1:-1], room[1:-1], strict=True)), edges[-1]]
+    return [moved[at] for at in accumulate(map(bool, needs), initial=0)]
 
 
 def corpus_files(labs: Mapping[str, str]) -> dict[str, str]:
