@@ -14,6 +14,7 @@ from jax import Array, lax
 from align.arrays import NEVER, Floats, Ints
 from align.kernels import kernel
 from align.search.graph import Graph
+from align.search.indexing import aligned_empty, at, part, put
 from align.search.packing import Packed, Skips, Table, arc_table, padded, skip_sums
 from align.search.viterbi import BEST, Front, Route, advance, begin
 
@@ -89,10 +90,7 @@ def _track(graph: Graph, beam: float) -> _Track:
 
 
 def _with_room(scores: Floats) -> Floats:
-    """The scores at the top of an array of the fixed shape. JAX uses it in place if it starts on a cache line."""
-    size = _MOST_FRAMES * scores.shape[1]
-    memory = np.empty(size + 16, np.float32)
-    frames = memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(_MOST_FRAMES, -1)
+    frames = aligned_empty((_MOST_FRAMES, scores.shape[1]))
     frames[: len(scores)] = scores
     return frames
 
@@ -107,10 +105,10 @@ def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
 
         def step(time: Array, carry: tuple[Front, _Trail]) -> tuple[Front, _Trail]:
             front, (entered, origin, places) = carry
-            front, pointers = advance(band, front, _at(frames, time), BEST)
-            return front, _Trail(_put(entered, time, pointers.entered), _put(origin, time, pointers.origin), places)
+            front, pointers = advance(band, front, at(frames, time), BEST)
+            return front, _Trail(put(entered, time, pointers.entered), put(origin, time, pointers.origin), places)
 
-        trail = trail._replace(places=_put(trail.places, number, place))
+        trail = trail._replace(places=put(trail.places, number, place))
         first = number * _STRIDE
         front, trail = lax.fori_loop(first, lax.min(first + _STRIDE, length), step, (front, trail))
         place, front, dropped = _moved(track, place, front)
@@ -125,8 +123,8 @@ def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
     )
     _, front, trail, lost = lax.fori_loop(0, strides, stride, (place, front, trail, jnp.bool_(False)))
 
-    junction = _at(trail.places, strides - 1)[1]
-    ends = front.final + _part(track.end, junction, JUNCTIONS)
+    junction = at(trail.places, strides - 1)[1]
+    ends = front.final + part(track.end, junction, JUNCTIONS)
     walked, skips = _walk_back(track, trail, junction + ends.argmax(), length)
     return walked, jnp.where(lost | skips, NEVER, ends.max())
 
@@ -135,8 +133,8 @@ def _search(track: _Track, frames: Array, length: Array) -> tuple[Array, Array]:
 def _band(track: _Track, place: Array, length: Array) -> Packed:
     """The part of the graph from the state and junction at `place`, without the arcs that come from outside it."""
     state, junction = place[0], place[1]
-    column, stay, source, enter = (_part(values, state, STATES) for values in track[:4])
-    inputs, weights, _, number, summed, first = (_part(values, junction, JUNCTIONS) for values in track[4:10])
+    column, stay, source, enter = (part(values, state, STATES) for values in track[:4])
+    inputs, weights, _, number, summed, first = (part(values, junction, JUNCTIONS) for values in track[4:10])
     from_junction = source < 0
     source = jnp.where(from_junction, ~source - junction, source - state)
     sourced = (source >= 0) & (source < jnp.where(from_junction, JUNCTIONS, STATES))
@@ -158,14 +156,14 @@ def _moved(track: _Track, place: Array, front: Front) -> tuple[Array, Front, Arr
     """Move on to the first state that is near the best. Says if the best has come too near the band's far end."""
     state, junction = place[0], place[1]
     top, slots = front.states.max(), jnp.arange(STATES)
-    last_inputs = _part(track.last_input, junction, JUNCTIONS)
+    last_inputs = part(track.last_input, junction, JUNCTIONS)
 
     def junctions_before(slot: Array) -> Array:
         return ((last_inputs > 0) & (last_inputs < state + slot)).sum()
 
     first = jnp.where(front.states >= top - track.beam, slots, STATES).min()
     ahead = junctions_before((slots * (front.states == top)).max()) + 1  # where its next word ends
-    cramped = (ahead >= JUNCTIONS) | (_at(track.last_input, junction + ahead) >= state + STATES)
+    cramped = (ahead >= JUNCTIONS) | (at(track.last_input, junction + ahead) >= state + STATES)
     shift = jnp.stack([first, junctions_before(first)])
     front = front._replace(states=_shifted(front.states, shift[0]), junctions=_shifted(front.junctions, shift[1]))
     return place + shift, front, cramped
@@ -177,32 +175,18 @@ def _walk_back(track: _Track, trail: _Trail, junction: Array, length: Array) -> 
     def retreat(count: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         node, walked, skips = carry
         time = length - 1 - count
-        place = _at(trail.places, lax.div(time, _STRIDE))
-        origin = _at(trail.origin, time, lax.max(~node - place[1], 0))
+        place = at(trail.places, lax.div(time, _STRIDE))
+        origin = at(trail.origin, time, lax.max(~node - place[1], 0))
         state = jnp.where(node < 0, place[0] + (origin >> 1), node)
-        entered = _at(trail.entered, time, state - place[0])
-        before = jnp.where(entered, _at(track.source, state), state)
-        return before, _put(walked, time, 2 * state + entered), skips | ((node < 0) & (origin & 1 == 1))
+        entered = at(trail.entered, time, state - place[0])
+        before = jnp.where(entered, at(track.source, state), state)
+        return before, put(walked, time, 2 * state + entered), skips | ((node < 0) & (origin & 1 == 1))
 
     carry = ~junction, jnp.zeros(_MOST_FRAMES, jnp.int32), jnp.bool_(False)
     node, walked, skips = lax.fori_loop(0, length, retreat, carry)
-    return walked, skips | (_at(track.start, ~node) < NEVER / 2)
+    return walked, skips | (at(track.start, ~node) < NEVER / 2)
 
 
 def _shifted(scores: Array, by: Array) -> Array:
-    return _part(lax.pad(scores, np.float32(NEVER), [(0, len(scores), 0)]), by, len(scores))
+    return part(lax.pad(scores, np.float32(NEVER), [(0, len(scores), 0)]), by, len(scores))
 
-
-# Indexing with [] would spend time on negative indices, both in tracing and in each step.
-def _part(values: Table, first: Array, size: int) -> Array:
-    return lax.dynamic_slice_in_dim(values, first, size, values.ndim - 1, allow_negative_indices=False)
-
-
-def _at(values: Table, *index: Array) -> Array:
-    rest = values.shape[len(index) :]
-    part = lax.dynamic_slice(values, index + (0,) * len(rest), (1,) * len(index) + rest, allow_negative_indices=False)
-    return part.reshape(rest)
-
-
-def _put(values: Array, index: Array, value: Array) -> Array:
-    return lax.dynamic_update_index_in_dim(values, value, index, 0, allow_negative_indices=False)
