@@ -1,6 +1,8 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from os import PathLike
 
@@ -15,17 +17,21 @@ from align.audio.samples import Audio
 from align.features.front_end import LONGEST_WHOLE, open_clip, start_time
 from align.forced import accents
 from align.forced.anchors import Windows
-from align.forced.assembly import Passage, assemble, joined
+from align.forced.assembly import assemble, joined
 from align.forced.boundaries import Refiner
 from align.forced.decoder import decode
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
 from align.forced.graph import FORGIVING, Phones
+from align.forced.passage import Passage, WordFits
 from align.forced.pronunciations import Script, Vocabulary
+from align.forced.revision import is_in_doubt, made_strict, revised, standard
 from lexicon.text.tokens import Token
 from phonesets.errors import LexalignError, UsageError
 
 _SHORT_TEXT = 1500  # characters: with more, even a short clip is searched through a window
 _PART_OF_A_WINDOW = 0.04  # seconds at the end of a clip that may have no frame of their own
+_FINISHED_AT_ONCE = 6000  # frames of a long recording
+_REMEMBERED = 12  # its last passages, which set the speaker's standard
 
 Results = dict[Clip, Alignment | LexalignError]
 Attempts = dict[str, Passage]  # one clip, by accent
@@ -37,7 +43,7 @@ class Aligner:
 
     `lexicons` come before the built-in dictionary, in order. `phones` is the phone set of the output, and `keywords`
     get their own phone labels. With `phonetic`, transcripts are phones and not words. With `states`, each phone
-    lists its HMM states.
+    lists its HMM states. With `strict`, every word is placed, in its dictionary form, and nothing is inserted.
     """
 
     def __init__(
@@ -61,8 +67,14 @@ class Aligner:
             name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords, reduced=not strict)
             for name, pronouncer in pronouncers(self.model, dictionaries, accent).items()
         }
-        self.scorer, self.phones, self._refine = Scorer(self.model), Phones.of(self.model), Refiner(self.model)
-        self._phonetic, self._states = phonetic, states
+        self.phones, self._refine = Phones.of(self.model), Refiner(self.model)
+        self._phonetic, self._states, self._strict = phonetic, states, strict
+        self._phone_set = str(phones) if phones else self.model.phone_set
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """JAX starts only here, so that an aligner can be made before a fork and used after it."""
+        return Scorer(self.model)
 
     def align(self, audio: Audio, text: str, rate: float | None = None) -> Alignment:
         """Align an audio file, or an array of samples at `rate`, of any length."""
@@ -73,22 +85,30 @@ class Aligner:
         return result
 
     def align_clips(self, clips: Sequence[Clip], probes: Iterable[Clip], *, many_voices: bool = False) -> Results:
-        """Align one speaker's clips, each failing alone. As few of `probes` as will do choose the accent.
+        """Align one speaker's clips, each failing alone. As few of `probes` as will do show how the speaker sounds.
 
         With `many_voices`, a clip that is clearly in another accent gets that one.
         """
         results: Results = {clip: self._align_long(clip) for clip in clips if not _is_short(clip)}
+        if len(results) == len(clips):
+            return results
         leaning, probed = self._probe(filter(_is_short, probes))
-        tried = list(leaning) if many_voices else [accents.favourite(leaning)]
+        usual = accents.favourite(leaning)
+        known = [own[usual].word_fits(self.phones) for own in probed.values() if isinstance(own, dict)]
         rest = in_batches((clip for clip in clips if clip not in results and clip not in probed), batch_seconds())
-        searched = (self._search(batch, tried) for batch in rest)
+        searched = (self._search(batch, list(leaning) if many_voices else [usual]) for batch in rest)
         for batch in chain([{clip: probed[clip] for clip in clips if clip in probed}], searched):
+            passages = {}
             for clip, attempts in batch.items():
-                if isinstance(attempts, LexalignError):
-                    results[clip] = attempts
-                else:
-                    accent = accents.favourite(leaning, _fits(attempts) if many_voices else None)
-                    results[clip] = self._finish(clip, [attempts[accent]])
+                try:
+                    if isinstance(attempts, LexalignError):
+                        raise attempts
+                    found = attempts[accents.favourite(leaning, _fits(attempts) if many_voices else None)]
+                    [passages[clip]] = made_strict([found], self.phones) if self._strict else [found]
+                except LexalignError as error:
+                    results[clip] = error
+            parts = self._finish(list(passages.values()), [clip.end for clip in passages], standard(known))
+            results |= {clip: self._whole(clip, [part]) for clip, part in zip(passages, parts, strict=True)}
         return {clip: results[clip] for clip in clips}
 
     def guesses(self, alignments: Iterable[Alignment]) -> tuple[list[str], list[str]]:
@@ -131,9 +151,7 @@ class Aligner:
         attempts: dict[Clip, Attempts] = {clip: {} for clip in heard}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
             assert decoded, "garbage and skips leave a way through any audio"
-            attempts[clip][name] = Passage(
-                heard[clip], script.tokens, decoded, start_time(clip, self.model.features), name
-            )
+            attempts[clip][name] = Passage(heard[clip], script, decoded, start_time(clip, self.model.features), name)
         return searched | attempts
 
     def _align_long(self, clip: Clip) -> Alignment | LexalignError:
@@ -143,21 +161,39 @@ class Aligner:
             tokens = self._tokens(clip.text)
             stretches = ahead(score_stretches(model_input(clip, self.model), self.scorer))
             scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
-            return self._finish(clip, ahead(Windows(stretches, scripts, self.phones, features).passages(start)))
+            passages = Windows(stretches, scripts, self.phones, features).passages(start)
+            passages = made_strict(passages, self.phones) if self._strict else passages
+            known, parts = deque[WordFits](maxlen=_REMEMBERED), []
+            for batch in ahead(in_batches(passages, _FINISHED_AT_ONCE, _frames)):
+                known.extend(own.word_fits(self.phones) for own in batch)
+                parts += self._finish(batch, [clip.end] * len(batch), standard(known))
+            return self._whole(clip, parts)
         except LexalignError as error:
             return error
 
     def _tokens(self, text: str) -> list[Token]:
         return next(iter(self.vocabularies.values())).transcript(text, as_phones=self._phonetic)
 
-    def _finish(self, clip: Clip, passages: Iterable[Passage]) -> Alignment:
-        parts = []
-        for passage in passages:
-            times, left = self._refine(passage.heard, passage.decoded), clip.end - passage.start
-            if left - times[-1] < _PART_OF_A_WINDOW:
-                times[-1] = left
-            parts.append(assemble(passage, times, self.phones, states=self._states))
-        return joined(parts, clip.end, clip.text)
+    def _finish(self, passages: list[Passage], ends: Sequence[float], speaker: float) -> list[Alignment]:
+        """Revise, refine and assemble. `ends` are those of their clips, and `speaker` is the speaker's standard."""
+        phones, parts = self.phones, []
+        fits = [own.word_fits(phones) for own in passages]
+        doubted = [at for at, own in enumerate(passages) if not self._strict and is_in_doubt(own, fits[at], phones)]
+        for at, own in zip(doubted, revised([passages[at] for at in doubted], speaker, phones), strict=True):
+            passages[at], fits[at] = own, own.word_fits(phones)
+        refined = self._refine([(own.emissions, own.decoded) for own in passages]) if passages else []
+        for passage, boundaries, own, end in zip(passages, refined, fits, ends, strict=True):
+            if end - passage.start - boundaries.times[-1] < _PART_OF_A_WINDOW:
+                boundaries.times[-1] = end - passage.start
+            parts.append(assemble(passage, boundaries, own, speaker, phones, states=self._states))
+        return parts
+
+    def _whole(self, clip: Clip, parts: Sequence[Alignment]) -> Alignment:
+        return joined(parts, clip.end, clip.text, self._phone_set)
+
+
+def _frames(passage: Passage) -> int:
+    return len(passage.decoded.columns)
 
 
 def _is_short(clip: Clip) -> bool:

@@ -25,9 +25,9 @@ def pooled(evidence: Sequence[Fits], accents: Sequence[str]) -> Fits:
 def probed(rounds: Iterable[Iterable[Fits]], accents: Sequence[str]) -> Fits:
     """A speaker's leaning, from as few of the lazy `rounds` of `PROBE_SECONDS` as will settle it."""
     evidence: list[Fits] = []
-    for found in islice(rounds, _PROBE_ROUNDS if len(accents) > 1 else 0):
+    for found in islice(rounds, _PROBE_ROUNDS):
         evidence += found
-        if sorted(pooled(evidence, accents).values())[-2] <= -_SETTLED:
+        if len(accents) == 1 or sorted(pooled(evidence, accents).values())[-2] <= -_SETTLED:
             break
     return pooled(evidence, accents)
 

@@ -17,11 +17,12 @@ from align.acoustics.emissions import Emissions
 from align.arrays import Floats
 from align.features.settings import Features
 from align.forced import accents
-from align.forced.assembly import Passage
 from align.forced.decoder import Decoded, decode
 from align.forced.graph import FORGIVING, Phones
 from align.forced.locator import Locator
+from align.forced.passage import Passage, merged
 from align.forced.pronunciations import Script
+from align.forced.revision import MOST_CELLS, cells
 
 
 class _Size(NamedTuple):
@@ -54,7 +55,7 @@ class Windows:
         self, stretches: Iterator[Emissions], scripts: Mapping[str, Script], phones: Phones, features: Features
     ) -> None:
         self._stretches, self._scripts, self._phones, self._features = stretches, scripts, phones, features
-        self._heard, self._ended = next(stretches), False
+        self._emissions, self._ended = next(stretches), False
         self._frame = self._token = self._released = self._searches = 0
         self._held: deque[Passage] = deque()  # their tokens count from the start of the script
         self._evidence: deque[accents.Fits] = deque(maxlen=2)
@@ -76,20 +77,21 @@ class Windows:
         }
 
     def passages(self, start: float) -> Iterator[Passage]:
-        """Passages that cover the audio and the script, in order."""
+        """Passages that cover the audio and the script, in order. Each ends at an anchor, if one comes in time."""
         while True:
             step = self._next()
-            frames, spoken = int(step.decoded.edges[-1]), step.decoded.token >= 0
-            finished = self._ended and frames == len(self._heard.scores)
-            decoded = step.decoded._replace(token=np.where(spoken, step.decoded.token + step.first, -1))
-            if spoken.any():
-                self._withdraw(int(decoded.token[spoken].min()))
-                self._token = int(decoded.token.max()) + 1
-            time = start + self._frame * self._features.step
-            self._held.append(Passage(self._heard.part(0, frames), self._tokens, decoded, time, self._accent))
-            self._heard, self._frame = self._heard.part(frames, None), self._frame + frames
+            frames, decoded = int(step.decoded.edges[-1]), step.decoded.renumbered(step.first)
+            finished = self._ended and frames == len(self._emissions.scores)
+            if len(spoken := decoded.token[decoded.token >= 0]):
+                self._withdraw(int(spoken.min()))
+                self._token = int(spoken.max()) + 1
+            time, script = start + self._frame * self._features.step, self._scripts[self._accent]
+            self._held.append(Passage(self._emissions.part(0, frames), script, decoded, time, self._accent))
+            self._emissions, self._frame = self._emissions.part(frames, None), self._frame + frames
+            released = []
             while len(self._held) > (0 if step.sure or finished else _MOST_HELD):
-                yield self._release(self._held.popleft(), last=finished and not self._held)
+                released.append(self._release(self._held.popleft(), last=finished and not self._held))
+            yield from _gathered(released, self._phones)
             if finished:
                 return
 
@@ -100,16 +102,16 @@ class Windows:
             passage.decoded.phone[wrong], passage.decoded.token[wrong] = self._phones.silence, -1
 
     def _release(self, passage: Passage, *, last: bool) -> Passage:
-        first, token = self._released, passage.decoded.token
-        self._released = len(self._tokens) if last else max(first, int(token.max()) + 1)
-        decoded = passage.decoded._replace(token=np.where(token < 0, -1, token - first))
-        return passage._replace(tokens=self._tokens[first : self._released], decoded=decoded)
+        first = self._released
+        self._released = len(self._tokens) if last else max(first, int(passage.decoded.token.max()) + 1)
+        script, decoded = passage.script.part(first, self._released), passage.decoded.renumbered(-first)
+        return passage._replace(script=script, decoded=decoded)
 
     def _next(self) -> _Step:
         at = self._token
         for size in (_NARROW, _WIDE):
             scores = self._scores(size.frames)
-            whole = self._ended and len(scores) == len(self._heard.scores)
+            whole = self._ended and len(scores) == len(self._emissions.scores)
             closed = whole and self._reach(at, _LAST_STATES, self._accent) >= len(self._tokens)
             decoded = self._search(scores, at, _LAST_STATES if closed else size.states, open_end=not closed)
             if at > self._released:
@@ -128,14 +130,14 @@ class Windows:
 
     def _scores(self, frames: int) -> Floats:
         """The next frames; all of them if few would be left over."""
-        parts = [self._heard]
+        parts = [self._emissions]
         while not self._ended and sum(len(part.scores) for part in parts) <= frames + _NARROW.frames // 2:
             stretch = next(self._stretches, None)
             self._ended = stretch is None
             parts += [stretch] if stretch else []
         if len(parts) > 1:
-            self._heard = Emissions(*map(np.concatenate, zip(*parts, strict=True)))
-        scores = self._heard.scores
+            self._emissions = Emissions(*map(np.concatenate, zip(*parts, strict=True)))
+        scores = self._emissions.scores
         return scores if len(scores) <= frames + _NARROW.frames // 2 else scores[:frames]
 
     def _reach(self, first: int, states: int, accent: str) -> int:
@@ -159,8 +161,8 @@ class Windows:
     def _weigh(self, decoded: Decoded, scores: Floats) -> NDArray[np.float64]:
         """Each phone's evidence that the search is in the right place."""
         rival = np.maximum(scores[:, -1], scores[:, self._silences].max(axis=1))
-        fit = np.add.reduceat((rival - decoded.along(scores)) / scores[0, -1], decoded.edges[:-1]).astype(float)
-        frames, stray = np.diff(decoded.edges), decoded.stray(self._phones)
+        fit = ((np.add.reduceat(rival, decoded.edges[:-1]) - decoded.fits) / scores[0, -1]).astype(float)
+        frames, stray = decoded.lengths, decoded.stray(self._phones)
         # Between long pauses, words can pick and choose among the sounds of music.
         pauses = _LONG_PAUSE * np.minimum(frames / 100, 1)
         fit = np.where(stray, _GARBAGE_FRAME * frames, np.where(decoded.phone == self._phones.silence, pauses, fit))
@@ -177,7 +179,7 @@ class Windows:
             return None
         starts, ends = decoded.edges[sure], decoded.edges[sure + 1]
         pauses = (decoded.phone[sure] == self._phones.silence) & (ends - starts >= _PAUSE) & (ends[-1] - ends < _NEAR)
-        return decoded.head(((starts + ends) // 2)[pauses][-1] if pauses.any() else ends[-1])
+        return decoded.part(0, ((starts + ends) // 2)[pauses][-1] if pauses.any() else ends[-1])
 
     def _explained_head(self, decoded: Decoded, scores: Floats) -> Decoded | None:
         """Opening words that are too few to be sure of, but are better explained by the script than not."""
@@ -187,8 +189,17 @@ class Windows:
             return None
         last = int(total.argmax())
         pause = (decoded.phone[last + 1] == self._phones.silence) * (decoded.edges[last + 2] - decoded.edges[last + 1])
-        return decoded.head(decoded.edges[last + 1] + pause // 2)
+        return decoded.part(0, decoded.edges[last + 1] + pause // 2)
 
     @cached_property
     def _locator(self) -> Locator:
         return Locator(self._scripts[self._accent], self._phones)
+
+
+def _gathered(passages: list[Passage], phones: Phones) -> Iterator[Passage]:
+    """What lies between two anchors as one passage, or as few as a full search can take."""
+    if len(passages) > 1 and cells(whole := merged(passages), phones) > MOST_CELLS:
+        yield from _gathered(passages[: len(passages) // 2], phones)
+        yield from _gathered(passages[len(passages) // 2 :], phones)
+    elif passages:
+        yield whole if len(passages) > 1 else passages[0]

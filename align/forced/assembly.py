@@ -3,67 +3,82 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, groupby, pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise, repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from align.acoustics.emissions import Emissions
-from align.alignment import Alignment, Gap, Phone, Unspoken, Word
-from align.forced.confidence import phone_confidence, recording_confidence
+from align.alignment import Alignment, Gap, Mismatch, Phone, Unspoken, Word
+from align.forced.boundaries import Boundaries
+from align.forced.confidence import is_mismatch, phone_confidence, recording_confidence, word_confidence
 from align.forced.decoder import Decoded
 from align.forced.graph import Phones
+from align.forced.passage import Passage, WordFits
 from lexicon.text.tokens import Kind, Token
 
-
-class Passage(NamedTuple):
-    """Some tokens, aligned with the audio that they account for."""
-
-    heard: Emissions
-    tokens: Sequence[Token]
-    decoded: Decoded
-    start: float
-    accent: str
+_new = tuple.__new__  # a corpus has a million phones, and a named tuple's own constructor takes twice as long
 
 
-def assemble(passage: Passage, times: NDArray[np.float64], phones: Phones, *, states: bool = False) -> Alignment:
-    """`times` are those of the decoded edges, from the passage's start. The result still needs `joined`."""
-    heard, tokens, decoded = passage[:3]
-    firsts, lengths = decoded.edges[:-1], np.diff(decoded.edges)
-    relative = np.add.reduceat(decoded.along(heard.scores), firsts) / lengths
-    sureness = phone_confidence(relative, heard.scores[0, -1]).round(3).tolist()
-    likelihoods = (relative + np.add.reduceat(heard.best, firsts) / lengths).astype(float).round(2).tolist()
-    edges = (times + passage.start).round(5).tolist()
-    owners = np.where(decoded.phone == phones.silence, -1, decoded.token).tolist()
-    positions, variants = decoded.position.tolist(), decoded.variants
+def assemble(
+    passage: Passage, boundaries: Boundaries, fits: WordFits, standard: float, phones: Phones, *, states: bool = False
+) -> Alignment:
+    """`standard` is how the speaker's words fit. The result still needs `joined`."""
+    decoded, tokens = passage.decoded, passage.script.tokens
+    edges = (boundaries.times + passage.start).round(5)
+    spoken = ((decoded.token >= 0) & (decoded.phone != phones.silence)).nonzero()[0]
+    variants = [variant for at in spoken.tolist() if (variant := decoded.variants[at])]
+    places = list(zip(variants, decoded.position[spoken].tolist(), strict=True))
+    labels = [variant.labels[at] for variant, at in places]
+    lengths, sums = decoded.lengths[spoken], decoded.fits[spoken].astype(float)
+    best = np.add.reduceat(passage.emissions.best, decoded.edges[:-1])[spoken]
+    spreads = boundaries.spreads.round(4)
+    fields: tuple[Any, ...] = (
+        [own[0] if own else "" for own in labels],
+        edges[spoken].tolist(),
+        edges[spoken + 1].tolist(),
+        phone_confidence(sums / lengths, -passage.margin).round(3).tolist(),
+        [_states(decoded, edges, at) for at in spoken] if states else repeat(()),
+        ((sums + best) / lengths).round(2).tolist(),
+        [variant.stress[at] if variant.stress else None for variant, at in places],
+        spreads[spoken].tolist(),
+        spreads[spoken + 1].tolist(),
+    )
+    made: list[Phone] = list(map(_new, repeat(Phone), zip(*fields, strict=False)))
 
-    words, unspoken, unknown, expected = [], [], [], 0
-    for token, group in groupby((at for at, owner in enumerate(owners) if owner >= 0), owners.__getitem__):
-        own, total = [], 0.0
-        for at in group:
-            variant = variants[at]
-            assert variant
-            labels, inner = variant.labels[positions[at]], _states(decoded, edges, at) if states else ()
-            total += sureness[at] * (edges[at + 1] - edges[at])
-            if len(labels) == 1:
-                own.append(Phone(labels[0], edges[at], edges[at + 1], sureness[at], inner, likelihoods[at]))
-            else:
-                own = _shared_out(own, labels, Phone("", edges[at], edges[at + 1], sureness[at], (), likelihoods[at]))
-            if variant.unknown:
-                unknown.append(variant.unknown)
-        text, first, last = tokens[token][:3]
-        confidence = round(min(1.0, total / sum([phone[2] - phone[1] for phone in own])), 3)
-        words.append(Word(text, own[0].start, own[-1].end, confidence, tuple(own), (first, last)))
+    owner = decoded.token[spoken]
+    cuts = np.concatenate([[-1], owner, [-1]])
+    cuts = (cuts[1:] != cuts[:-1]).nonzero()[0]
+    said, outer = owner[cuts[:-1]], (spreads[spoken[cuts[:-1]]], spreads[spoken[cuts[1:] - 1] + 1])
+    loss = np.where(fits.frames[said] > 0, fits.loss[said], 1.0)
+    confidences = word_confidence(loss, *outer).round(3).tolist()
+    regular = set(map(len, labels)) <= {1}
+
+    words, unspoken, expected = list[Word](), list[Unspoken](), 0
+    for token, (first, last), confidence in zip(said.tolist(), pairwise(cuts.tolist()), confidences, strict=True):
+        own = tuple(made[first:last] if regular else _as_written(made[first:last], labels[first:last]))
+        dictionary = variants[first].dictionary
+        if len(variants[first].phones) < last - first:  # a token of several words
+            dictionary = sum((variant.dictionary for variant, at in places[first:last] if not at), ())
+        text, span = tokens[token][0], tokens[token][1:3]
+        words.append(_new(Word, (text, own[0][1], own[-1][2], confidence, own, span, dictionary)))
         if token > expected:
             unspoken += _unspoken(tokens[expected:token], own[0].start)
         expected = token + 1
-    unspoken += _unspoken(tokens[expected:], words[-1].end if words else edges[0])
-    gaps = [Gap(*edges[at : at + 2]) for at in np.flatnonzero(decoded.stray(phones))]
-    return Alignment(tuple(words), edges[-1], 1.0, tuple(gaps), tuple(unspoken), tuple(unknown), passage.accent)
+    unspoken += _unspoken(tokens[expected:], words[-1].end if words else float(edges[0]))
+    odd = (words[at] for at in is_mismatch(fits, standard)[said].nonzero()[0].tolist())
+    return Alignment(
+        tuple(words),
+        float(edges[-1]),
+        untranscribed=tuple(Gap(*edges[at : at + 2].tolist()) for at in decoded.stray(phones).nonzero()[0]),
+        unspoken=tuple(unspoken),
+        unknown=tuple(variant.unknown for variant in variants if variant.unknown),
+        accent=passage.accent,
+        mismatched=tuple(Mismatch(word.label, word.span, word.start) for word in odd),
+    )
 
 
-def joined(parts: Iterable[Alignment], duration: float, text: str) -> Alignment:
+def joined(parts: Iterable[Alignment], duration: float, text: str, phone_set: str | None) -> Alignment:
     """One alignment from parts that follow each other. Its accent is that of most of the words."""
     parts, accents = list(parts), Counter[str]()
     gaps: list[Gap] = []
@@ -79,6 +94,8 @@ def joined(parts: Iterable[Alignment], duration: float, text: str) -> Alignment:
         unknown=tuple(dict.fromkeys(chain.from_iterable(part.unknown for part in parts))),
         accent=accents.most_common(1)[0][0] if accents else "",
         text=text,
+        mismatched=tuple(chain.from_iterable(part.mismatched for part in parts)),
+        phone_set=phone_set,
     )
     return replace(whole, confidence=recording_confidence(whole))
 
@@ -89,27 +106,36 @@ def concatenated(parts: Sequence[Alignment], duration: float) -> Alignment:
         return replace(parts[0], duration=duration)
     moved, offset = [], 0
     for part in parts:
-        words = tuple(w._replace(span=(w.span[0] + offset, w.span[1] + offset)) for w in part.words)
-        unspoken = tuple(u._replace(span=(u.span[0] + offset, u.span[1] + offset)) for u in part.unspoken)
-        moved.append(replace(part, words=words, unspoken=unspoken))
+        fields: dict[str, Any] = {
+            name: tuple(own._replace(span=(own.span[0] + offset, own.span[1] + offset)) for own in getattr(part, name))
+            for name in ("words", "unspoken", "mismatched")
+        }
+        moved.append(replace(part, **fields))
         offset += len(part.text) + 1
-    return joined(moved, duration, "\n".join(part.text for part in parts))
+    return joined(moved, duration, "\n".join(part.text for part in parts), parts[0].phone_set if parts else None)
 
 
 def _unspoken(tokens: Sequence[Token], time: float) -> list[Unspoken]:
     return [Unspoken(token.text, (token.start, token.end), time) for token in tokens if token.kind is not Kind.NOISE]
 
 
-def _shared_out(before: list[Phone], labels: Sequence[str], phone: Phone) -> list[Phone]:
+def _as_written(phones: Sequence[Phone], labels: Sequence[Sequence[str]]) -> list[Phone]:
     """Another phone set may write a phone as two, which share its time, or as none, which leaves it to the last."""
-    if not labels:
-        return [*before[:-1], before[-1]._replace(end=phone.end)]
-    cuts = pairwise(np.linspace(phone.start, phone.end, len(labels) + 1).round(5).tolist())
-    return before + [phone._replace(label=label, start=a, end=b) for label, (a, b) in zip(labels, cuts, strict=True)]
+    written: list[Phone] = []
+    for phone, own in zip(phones, labels, strict=True):
+        if len(own) == 1:
+            written.append(phone)
+        elif not own:
+            written[-1] = written[-1]._replace(end=phone.end, end_uncertainty=phone.end_uncertainty)
+        else:
+            cuts = pairwise(np.linspace(phone.start, phone.end, len(own) + 1).round(5).tolist())
+            for at, (label, (start, end)) in enumerate(zip(own, cuts, strict=True)):
+                stress = None if at else phone.stress
+                written.append(phone._replace(label=label, start=start, end=end, states=(), stress=stress))
+    return written
 
 
-def _states(decoded: Decoded, edges: Sequence[float], at: int) -> tuple[tuple[int, float], ...]:
-    own = decoded.states[decoded.edges[at] : decoded.edges[at + 1]]
-    step = (edges[at + 1] - edges[at]) / len(own)
+def _states(decoded: Decoded, edges: NDArray[np.float64], at: int) -> tuple[tuple[int, float], ...]:
+    own, (start, end) = decoded.states[decoded.edges[at] : decoded.edges[at + 1]], edges[at : at + 2].tolist()
     changes = np.flatnonzero(np.diff(own, prepend=-1)).tolist()
-    return tuple((int(own[frame]), round(edges[at] + frame * step, 5)) for frame in changes)
+    return tuple((int(own[frame]), round(start + frame * (end - start) / len(own), 5)) for frame in changes)

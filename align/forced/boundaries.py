@@ -1,13 +1,14 @@
 """Boundaries below the frame, placed as phoneticians place them.
 
-Where the spectrum changes abruptly, a boundary goes to the steepest part of that change. Between vowels and glides, or
-between two stops, there is no such point, so it moves towards the place that the phones' usual lengths would give it,
-and then towards the place where the spectrum is halfway from one to the other.
+Each starts at the mean of its posterior. Where the spectrum changes abruptly, it goes to the steepest part of that
+change. Between vowels and glides, or between two stops, there is no such point, so it moves towards the place that the
+phones' usual lengths would give it, and then towards the place where the spectrum is halfway from one to the other.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from align.acoustics.emissions import Emissions
 from align.acoustics.model import Model
 from align.arrays import Floats, Ints
 from align.forced.decoder import Decoded
+from align.forced.graph import cost_scale
+from align.search.posteriors import Path, entry_times
 from lexicon.keywords import strip_label
 from phonesets.errors import LexalignError
 from phonesets.pauses import GARBAGE, SILENCE
@@ -44,8 +47,8 @@ _REACH = 4  # frames looked at on each side
 _GRID = np.arange(-14, 15) / 5  # the places tried, in frames
 _SPREAD = 1.8  # frames: how far the search is trusted
 _SMOOTHING = 0.6  # frames
-_CROSSING = 2  # frames on each side whose scores count
-_SOFTNESS = 4.0
+_ACOUSTIC_SCALE = 0.2  # neighbouring frames' scores say much the same
+_STAY_SCALE = 0.4
 _TWINS_PULL = 0.9  # between a phone and itself
 _LONGEST_PULL = 0.04  # seconds, so that a drawn-out vowel does not drag its neighbour along
 _HALFWAY_PULL = 0.65
@@ -73,58 +76,103 @@ _FADING = ("vowel pause", "glide pause", "nasal pause", "stop pause", "fricative
 _GRADUAL = _UNMARKED | (_table(dict.fromkeys(_FADING, 1)) > 0)
 
 
+class Boundaries(NamedTuple):
+    """By edge of a `Decoded`, in seconds."""
+
+    times: Times
+    spreads: Times  # the standard deviation of the search's posterior
+
+
+class _Frames(NamedTuple):
+    """The filterbanks of several clips end to end, and for each of some boundaries where its own clip lies."""
+
+    bank: Floats
+    first: Ints
+    last: Ints
+
+    def only(self, wanted: NDArray[np.bool_]) -> _Frames:
+        return _Frames(self.bank, self.first[wanted], self.last[wanted])
+
+    def at(self, frames: NDArray[np.integer]) -> Floats:
+        """[boundary, place, channel], from [boundary, place] frames of its clip."""
+        return self.bank.take(self.first[:, None] + _within(frames, (self.last - self.first)[:, None]), axis=0)
+
+
 class Refiner:
     def __init__(self, model: Model) -> None:
         self._features = model.features
         self._class = np.array([_phone_class(phone, model.phone_set) for phone in (*model.hmms, GARBAGE)])
-        stays = ([row[state] for state, row in enumerate(hmm.transitions)] for hmm in model.hmms.values())
-        self._length = np.array([*(sum(1 / (1 - min(stay, 0.99)) for stay in own) for own in stays), 1.0])
-        columns = [*(hmm.columns for hmm in model.hmms.values()), (model.columns,)]
-        self._columns = np.array([np.resize(own, max(map(len, columns))) for own in columns])
+        stays = [[min(row[at], 0.99) for at, row in enumerate(hmm.transitions)] for hmm in model.hmms.values()]
+        self._length = np.array([*(sum(1 / (1 - stay) for stay in own) for own in stays), 1.0])
+        self._stays = np.zeros(model.columns + 1, np.float32)
+        for hmm, own in zip(model.hmms.values(), stays, strict=True):
+            self._stays[list(hmm.columns)] = _STAY_SCALE * np.log(np.maximum(own, 0.01))
+        self._scale = _ACOUSTIC_SCALE / cost_scale(model)
         self._offsets = _table(model.offsets or USUAL_OFFSETS)
 
-    def __call__(self, heard: Emissions, decoded: Decoded) -> Times:
-        """The time in seconds of each of `decoded.edges`."""
-        step, phone = self._features.step, decoded.phone
-        times = decoded.edges.astype(np.float64) * step
-        if len(phone) < 2:
-            return times
-        classes, closures = self.classes(decoded)
-        left, right, frames = classes[:-1], classes[1:], decoded.edges[1:-1]
-        twins = (phone[:-1] == phone[1:]) & (left < _PAUSE)
-        pull = np.where(twins, _TWINS_PULL, _PULLS[left, right]) * ~closures[:-1]
-        gradual = _GRADUAL[left, right] & ~twins
+    def __call__(self, clips: Sequence[tuple[Emissions, Decoded]]) -> list[Boundaries]:
+        """Many clips at once, since each has too few boundaries to repay NumPy's calls. None bears on another."""
+        step, decodings = self._features.step, [decoded for _, decoded in clips]
+        edges, phone = (np.concatenate([own[field] for own in decodings]) for field in (0, 1))
+        counts, lengths = np.array([(len(own.phone), len(own.columns)) for own in decodings]).T
+        owner, starts = np.arange(len(clips)).repeat(counts - 1), lengths.cumsum() - lengths
+        before = np.arange(len(owner)) + owner  # by boundary: the phone on its left...
+        inner = before + owner + 1  # ...and its place among the edges
+        bank = np.concatenate([emissions.bank for emissions, _ in clips])
+        frames = _Frames(bank, starts[owner], (starts + lengths - 1)[owner])
 
-        shifts = _crossings(heard.scores, frames, self._columns[phone])
-        abrupt = ~(twins | _UNMARKED[left, right])
+        found = [self.classes(own) for own in decodings]
+        classes, closures = (np.concatenate(parts) for parts in zip(*found, strict=True))
+        left, right = classes[before], classes[before + 1]
+        twins = (phone[before] == phone[before + 1]) & (left < _PAUSE)
+        pull = np.where(twins, _TWINS_PULL, _PULLS[left, right]) * ~closures[before]
+        gradual, abrupt = _GRADUAL[left, right] & ~twins, ~(twins | _UNMARKED[left, right])
         closing = (left < _STOP) & (right == _STOP) & (not self._features.kind)  # HTK's statics are not energies
-        shifts[abrupt] = _steepest(heard.bank, frames[abrupt], shifts[abrupt], closing[abrupt])
-        inner = times[1:-1]
-        inner += shifts * step
-        share = self._length[phone[:-1]] / (self._length[phone[:-1]] + self._length[phone[1:]])
-        usual = times[:-2] + share * (times[2:] - times[:-2])
-        inner += _LONGEST_PULL * np.tanh(pull * (usual - inner) / _LONGEST_PULL)
-        inner[gradual] += _HALFWAY_PULL * (_halfway(heard.bank, times / step, gradual) * step - inner[gradual])
-        inner += self._offsets[left, right]
-        times = _in_order(times)
-        times[1:][closures] = times[:-1][closures]
-        return times
+
+        places, spreads = edges.astype(np.float64), np.zeros(len(edges))
+        shifts, spreads[inner] = self._posteriors(clips, edges[inner] + frames.first)
+        places[inner] += shifts
+        places[inner[abrupt]] = _steepest(frames.only(abrupt), places[inner[abrupt]], closing[abrupt])
+        share = self._length[phone[before]] / (self._length[phone[before]] + self._length[phone[before + 1]])
+        usual = places[inner - 1] + share * (places[inner + 1] - places[inner - 1])
+        most = _LONGEST_PULL / step
+        places[inner] += most * np.tanh(pull * (usual - places[inner]) / most)
+        slow = inner[gradual]
+        places[slow] += _HALFWAY_PULL * (_halfway(frames.only(gradual), places, slow) - places[slow])
+        times = places * step
+        times[inner] += self._offsets[left, right]
+
+        cuts, results = (counts + 1).cumsum()[:-1], []
+        for own, spread, (_, closed) in zip(np.split(times, cuts), np.split(spreads * step, cuts), found, strict=True):
+            own = _in_order(own)
+            own[1:][closed] = own[:-1][closed]
+            results.append(Boundaries(own, spread))
+        return results
 
     def classes(self, decoded: Decoded) -> tuple[Ints, NDArray[np.bool_]]:
         """Each phone's class, and which pauses are really the closure of the stop that follows."""
         classes = self._class[decoded.phone]
-        closures = (classes == _PAUSE) & (np.diff(decoded.edges) * self._features.step < _LONGEST_CLOSURE)
+        closures = (classes == _PAUSE) & (decoded.lengths < _LONGEST_CLOSURE / self._features.step - 1e-6)
         closures[:-1] &= classes[1:] == _STOP
-        closures[[0, -1]] = False
-        return np.where(closures, _STOP, classes), closures
+        closures[0] = closures[-1] = False
+        classes[closures] = _STOP
+        return classes, closures
+
+    def _posteriors(self, clips: Sequence[tuple[Emissions, Decoded]], frames: Ints) -> tuple[Floats, Floats]:
+        """In frames, for the phones that begin at these frames of the clips end to end: the mean shift, and spread."""
+        paths = [Path(emissions.scores, decoded.columns, decoded.entered) for emissions, decoded in clips]
+        entries = entry_times(paths, self._stays, self._scale)
+        states = np.flatnonzero(np.concatenate([path.entered for path in paths])).searchsorted(frames)
+        return entries.mean[states], entries.spread[states]
 
 
 def learn_offsets(model: Model, examples: Iterable[tuple[Emissions, Decoded, Times]]) -> dict[str, float]:
     """`Model.offsets` that bring the refined edges nearest to true times, which are NaN where they are not known."""
     refine, errors = Refiner(model), defaultdict(list)
-    for heard, decoded, truth in examples:
+    for emissions, decoded, truth in examples:
         classes, _ = refine.classes(decoded)
-        for left, right, error in zip(classes, classes[1:], (truth - refine(heard, decoded))[1:-1], strict=False):
+        [found] = refine([(emissions, decoded)])
+        for left, right, error in zip(classes, classes[1:], (truth - found.times)[1:-1], strict=False):
             if np.isfinite(error):
                 errors[f"{CLASSES[left]} {CLASSES[right]}"].append(error)
     offsets = dict(model.offsets or USUAL_OFFSETS)
@@ -145,32 +193,26 @@ def _phone_class(phone: str, phone_set: str | None) -> int:
     return CLASSES.index(manner) if manner in CLASSES else _OTHER
 
 
-def _crossings(scores: Floats, frames: Ints, columns: Ints) -> Times:
-    """In frames from each inner edge: where the phone on its left gives way. `columns` is [phone, state]."""
-    near = _within(frames + np.arange(-_CROSSING, _CROSSING)[:, None], len(scores) - 1) * scores.shape[1]
-    left, right = (scores.take(near + own.T[:, None]).max(axis=0) for own in (columns[:-1], columns[1:]))
-    return np.tanh((left - right).astype(float) / (2 * _SOFTNESS)).sum(axis=0) / 2
-
-
-def _steepest(bank: Floats, frames: Ints, expected: Times, closing: NDArray[np.bool_]) -> Times:
-    """In frames from each edge: where, near `expected`, the spectrum moves fastest from before it to after it."""
-    near = bank.take(frames[:, None] + np.arange(-_REACH, _REACH), axis=0, mode="clip")
+def _steepest(frames: _Frames, expected: Times, closing: NDArray[np.bool_]) -> Times:
+    """The frame, near each `expected` one, at which the spectrum moves fastest from before it to after it."""
+    edges = np.rint(expected).astype(int)
+    near, expected = frames.at(edges[:, None] + np.arange(-_REACH, _REACH)), expected - edges
     change = near[:, -3] + near[:, -2] - near[:, 1] - near[:, 2]
     # A closure is a fall in energy, though the burst after it may be near enough to look like a rise.
     change[closing] = near[closing, _REACH - 2 : -1].min(axis=1) - near[closing, :_REACH].max(axis=1)
     slopes = np.einsum("btc,bc->bt", near, change) @ _slope_weights()
     weights = np.maximum(slopes, 1e-6) * np.exp(-0.5 / _SPREAD**2 * (_GRID - expected[:, None]) ** 2)
     weights *= weights * weights  # so that the highest peak counts most
-    return weights @ _GRID / weights.sum(axis=1)
+    return edges + weights @ _GRID / weights.sum(axis=1)
 
 
-def _halfway(bank: Floats, edges: Times, wanted: NDArray[np.bool_]) -> Times:
-    """For the wanted inner edges, the frame at which the spectrum is halfway from one phone's middle to the next's."""
-    middles, inner = (edges[:-1] + edges[1:]) / 2, edges[1:-1][wanted]
-    first = np.maximum(middles[:-1][wanted], inner - _FURTHEST_MIDDLE)
-    span = np.minimum(middles[1:][wanted], inner + _FURTHEST_MIDDLE) - first
-    frames, part = np.divmod(first[:, None] + span[:, None] * _ALONG - 0.5, 1)
-    early, late = (bank.take(frames.astype(int) + lag, axis=0, mode="clip") for lag in (0, 1))
+def _halfway(frames: _Frames, edges: Times, wanted: Ints) -> Times:
+    """For the wanted edges, the frame at which the spectrum is halfway from one phone's middle to the next's."""
+    inner = edges[wanted]
+    first = np.maximum((edges[wanted - 1] + inner) / 2, inner - _FURTHEST_MIDDLE)
+    span = np.minimum((edges[wanted + 1] + inner) / 2, inner + _FURTHEST_MIDDLE) - first
+    whole, part = np.divmod(first[:, None] + span[:, None] * _ALONG - 0.5, 1)
+    early, late = (frames.at(whole.astype(int) + lag) for lag in (0, 1))
     path = early + (late - early) * part[:, :, None].astype(np.float32)
     progress = np.einsum("btc,bc->bt", path, path[:, -1] - path[:, 0])
     progress = _within((progress - progress[:, :1]) / (progress[:, -1:] - progress[:, :1] + 1e-6), 1)
@@ -185,7 +227,7 @@ def _slope_weights() -> Times:
     return np.diff(np.eye(2 * _REACH), axis=0).T @ bumps
 
 
-def _within(values: np.ndarray, most: float) -> np.ndarray:
+def _within(values: np.ndarray, most: float | np.ndarray) -> np.ndarray:
     """Between 0 and `most`. On so few values, `np.clip` spends far longer on its arguments."""
     return np.minimum(np.maximum(values, 0), most)
 

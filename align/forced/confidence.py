@@ -1,11 +1,15 @@
 """How sure an alignment is, from 0 to 1, on one scale for every recording."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from align.alignment import Alignment
+
+if TYPE_CHECKING:  # reports use this module, and have no use for JAX
+    from align.forced.passage import WordFits
 
 DOUBTFUL_BELOW = 0.5
 
@@ -13,11 +17,25 @@ _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
 _MANY_UNSPOKEN = 3
 _SHARE = 0.005
+_SPREAD = 0.07
+_MISMATCH, _MISMATCH_BASE, _MISMATCH_FRAMES = 2.0, 0.5, 5.0
+
+type Values = NDArray[np.float64]
 
 
-def phone_confidence(mean_scores: NDArray[np.float64], garbage_score: float) -> NDArray[np.float64]:
+def phone_confidence(mean_scores: Values, garbage_score: float) -> Values:
     """1 where a phone's states are the best in every frame, and one half where garbage would fit as well."""
     return 1 / (1 + (mean_scores / garbage_score) ** 2)
+
+
+def word_confidence(loss: Values, start_spread: Values, end_spread: Values) -> Values:
+    """About the chance that both its times are within 100 ms. The spreads are its boundaries', in seconds."""
+    return 1 / (1 + loss**2 + (start_spread**2 + end_spread**2) / _SPREAD**2)
+
+
+def is_mismatch(fits: WordFits, standard: float) -> NDArray[np.bool_]:
+    """By token: whether it fits so much worse than its speaker's other words that it seems to be another."""
+    return (fits.loss - _MISMATCH * standard - _MISMATCH_BASE) * fits.frames > _MISMATCH_FRAMES
 
 
 def recording_confidence(*speakers: Alignment) -> float:

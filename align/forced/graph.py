@@ -19,17 +19,24 @@ class Costs(NamedTuple):
     first_skip: float  # to leave out a word...
     next_skip: float  # ...and each one straight after that
     pause: float = 0.0
+    leniency: float = 0.0  # for each frame of garbage, beyond the model's margin
+    hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
 FORGIVING = Costs(30.0, 80.0, 20.0, 3.0)
+STRICT = FAITHFUL._replace(pause=FORGIVING.pause)
 
 _GAUSSIAN_SCALE = 1.6  # their log-likelihoods spread further than a network's
 _LATER_READING = 1.0
 
 
+def cost_scale(model: Model) -> float:
+    return 1.0 if model.network else _GAUSSIAN_SCALE
+
+
 class Phones(NamedTuple):
-    """A model's phones and then the garbage phone, ready for making graphs."""
+    """A model's phones, the garbage phone, and then the model's phones again in hurried form."""
 
     topology: Topology
     silence: int
@@ -42,8 +49,16 @@ class Phones(NamedTuple):
         # Garbage has no preferred length, so it pays nothing to stay or to leave.
         garbage = Hmm((model.columns,), ((1.0, 1.0),))
         index = {phone: at for at, phone in enumerate(model.hmms)}
-        topology, scale = Topology([*model.hmms.values(), garbage]), 1.0 if model.network else _GAUSSIAN_SCALE
-        return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), scale)
+        topology = Topology([*model.hmms.values(), garbage, *map(_hurried, model.hmms.values()), garbage])
+        return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), cost_scale(model))
+
+
+def _hurried(hmm: Hmm) -> Hmm:
+    """Without its middle state."""
+    if len(hmm.columns) != 3:
+        return hmm
+    first, last = hmm.transitions[0][0], hmm.transitions[2][2]
+    return Hmm(hmm.columns[::2], ((first, 1 - first, 0.0), (0.0, last, 1 - last)))
 
 
 class ScriptGraph(NamedTuple):
@@ -82,6 +97,10 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
                 target = at + 1 if position == len(reading) else junctions
                 chains += [Chain(origin, target, variant.weight - cost, variant.phones) for variant in word]
                 variants += word
+                if costs.hurry < -NEVER:
+                    hurried = tuple(phone + phones.garbage + 1 for phone in word[0].phones)
+                    chains.append(Chain(origin, target, word[0].weight - cost - costs.hurry * len(hurried), hurried))
+                    variants.append(word[0])
                 if position < len(reading):
                     chains.append(Chain(target, target, -costs.pause, silence))
                     variants.append(None)
@@ -94,7 +113,11 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
     end[0 if open_end else count : count + 1] = 0
     skip[1 : count + 1] = -costs.next_skip
     opening = costs.next_skip - costs.first_skip
-    return ScriptGraph(*phones.topology.graph(chains, start, end, skip, opening), np.array(tokens, np.int32), variants)
+    graph, places = phones.topology.graph(chains, start, end, skip, opening)
+    if costs.leniency:
+        stray = (places.phone == phones.garbage) * np.float32(costs.leniency)
+        graph = graph._replace(stay=graph.stay - stray, enter=graph.enter - stray)
+    return ScriptGraph(graph, places, np.array(tokens, np.int32), variants)
 
 
 def _noise(phones: Phones) -> tuple[tuple[tuple[Variant, ...]]]:

@@ -15,7 +15,7 @@ from align.arrays import NEVER, Floats, Ints
 from align.kernels import kernel
 from align.search.graph import Graph
 from align.search.indexing import aligned_empty, at, part, put
-from align.search.packing import Packed, Skips, Table, arc_table, padded, skip_sums
+from align.search.packing import Packed, Skips, arc_table, padded, skip_sums
 from align.search.viterbi import BEST, Front, Route, advance, begin
 
 STATES, JUNCTIONS = 256, 16  # in the band: about a dozen words
@@ -189,4 +189,3 @@ def _walk_back(track: _Track, trail: _Trail, junction: Array, length: Array) -> 
 
 def _shifted(scores: Array, by: Array) -> Array:
     return part(lax.pad(scores, np.float32(NEVER), [(0, len(scores), 0)]), by, len(scores))
-

@@ -50,7 +50,7 @@ def _blocks(paths: Sequence[Path]) -> Iterator[list[Path]]:
                 yield block
                 block, room = [], _FRAMES
                 continue
-            cut = int(np.flatnonzero(path.entered[: _FRAMES + 1])[-1]) or _FRAMES
+            cut = int(np.flatnonzero(path.entered[: _FRAMES + 1]).max(initial=0)) or _FRAMES
             yield [Path(*(values[:cut] for values in path))]
             path = Path(*(values[cut:] for values in path))
         block.append(path)
