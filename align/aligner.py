@@ -58,7 +58,7 @@ class Aligner:
         states: bool = False,
         strict: bool = False,
     ) -> None:
-        self.model = as_model(model)
+        self.model = as_model(model).for_keywords(keywords)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")
         dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic)
@@ -178,9 +178,10 @@ class Aligner:
         """Revise, refine and assemble. `ends` are those of their clips, and `speaker` is the speaker's standard."""
         phones, parts = self.phones, []
         fits = [own.word_fits(phones) for own in passages]
-        doubted = [at for at, own in enumerate(passages) if not self._strict and is_in_doubt(own, fits[at], phones)]
-        for at, own in zip(doubted, revised([passages[at] for at in doubted], speaker, phones), strict=True):
-            passages[at], fits[at] = own, own.word_fits(phones)
+        for at, own in enumerate(passages):
+            if not self._strict and is_in_doubt(own, fits[at], phones):
+                passages[at] = revised(own, speaker, phones)
+                fits[at] = passages[at].word_fits(phones)
         refined = self._refine([(own.emissions, own.decoded) for own in passages]) if passages else []
         for passage, boundaries, own, end in zip(passages, refined, fits, ends, strict=True):
             if end - passage.start - boundaries.times[-1] < _PART_OF_A_WINDOW:

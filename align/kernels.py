@@ -110,10 +110,3 @@ def _machine() -> object:
 @cache
 def _source(folder: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
-
-
-XLA_OPTIONS: dict[str, Any] = {}
-
-
-def keep_compiled_code() -> None:
-    pass

@@ -42,7 +42,7 @@ class Decoded(NamedTuple):
     def part(self, first: int, last: int) -> Decoded:
         """Between two frames, of which the first starts a phone."""
         own = slice(*self.edges.searchsorted([first, last]))
-        edges = np.append(self.edges[own], last).astype(np.int32) - np.int32(first)
+        edges = np.append(self.edges[own], np.int32(last)) - np.int32(first)
         fields: dict[str, Any] = {name: getattr(self, name)[own] for name in (*_BY_PHONE, "variants")}
         return self._replace(edges=edges, **fields, **{name: getattr(self, name)[first:last] for name in _BY_FRAME})
 
@@ -101,7 +101,7 @@ def _phones_along(path: Route | None, scores: Floats, built: ScriptGraph, phones
     phone[phone == phones.short_pause] = phones.silence
     chains, columns = chains[kept], built.graph.column[path.states]
     return Decoded(
-        np.append(starts[kept], len(path.states)).astype(np.int32),
+        np.concatenate([starts[kept], [len(path.states)]], dtype=np.int32),
         phone[kept],
         built.tokens[chains],
         position[kept],

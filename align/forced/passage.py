@@ -42,10 +42,13 @@ class Passage(NamedTuple):
         frames, fits = (np.bincount(decoded.token[own], of[own], count) for of in (decoded.lengths, decoded.fits))
         return WordFits(frames, fits / (np.maximum(frames, 1) * -self.margin))
 
+    def unspoken(self) -> int:
+        """How many of its tokens have no place."""
+        return len(self.tokens) - len(set(self.decoded.token.tolist()) - {-1})
+
     def departs(self, phones: Phones) -> bool:
         """Whether it has speech that the script lacks, or leaves any of the script out."""
-        spoken = np.bincount(self.decoded.token + 1, minlength=len(self.tokens) + 1)[1:]
-        return not spoken.all() or bool(self.decoded.stray(phones).any())
+        return bool(self.unspoken() or self.decoded.stray(phones).any())
 
 
 def merged(passages: Sequence[Passage]) -> Passage:

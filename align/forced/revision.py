@@ -4,7 +4,7 @@ One garbage margin cannot serve both a child, whose every word fits loosely, and
 So garbage and skips are made dearer the worse the speaker's surer words fit. Words may now be hurried, too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from phonesets.errors import LexalignError
 
 MOST_CELLS = 200_000_000  # frames times states in one search, each of which takes a byte
 
-_USUAL, _WORST = 0.15, 0.6  # standards: up to the first, nothing changes; past the second, the text is another's
+_USUAL = 0.25  # the standard of clear speech, up to which no cost changes
+_ANOTHER_TEXT = 0.7  # a mean loss that no speaker has: leniency would only hide that the transcript is wrong
+_ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
-_LENIENCY = 8.0  # garbage margins, for each unit by which the standard is worse than usual
+_LENIENCY = 6.0  # garbage margins, for each unit by which the standard is worse than usual
 _HURRY = 4.0
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 
@@ -40,17 +42,23 @@ def is_in_doubt(passage: Passage, fits: WordFits, phones: Phones) -> bool:
     return bool(((fits.frames < _SQUEEZED * counts) & (fits.loss > _SQUEEZED_LOSS)).any())
 
 
-def revised(passages: Sequence[Passage], speaker: float, phones: Phones) -> list[Passage]:
+def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     """`speaker` is their `standard`."""
-    if not passages:
-        return []
-    excess = _LENIENCY * (min(speaker, _WORST) - _USUAL) * (speaker > _USUAL)
+    if cells(passage, phones) > MOST_CELLS:
+        return passage
+    excess = _LENIENCY * max(speaker - _USUAL, 0)
     garbage, first_skip, next_skip = (cost * (1 + excess) for cost in FORGIVING[:3])
-    costs = Costs(garbage, first_skip, next_skip, FORGIVING.pause, excess * passages[0].margin, _HURRY)
-    small = [own for own in passages if cells(own, phones) <= MOST_CELLS]
-    found = decode([own.emissions.scores for own in small], [own.script for own in small], phones, costs)
-    again = {id(own): own._replace(decoded=decoded) for own, decoded in zip(small, found, strict=True) if decoded}
-    return [_after_false_starts(again.get(id(own), own), phones) for own in passages]
+    # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.
+    next_skip = min(next_skip, _ALL_SKIPS / max(1, passage.unspoken()))
+    costs = Costs(garbage, first_skip, next_skip, FORGIVING.pause, excess * passage.margin, _HURRY)
+    [decoded] = decode([passage.emissions.scores], [passage.script], phones, costs)
+    assert decoded, "garbage and skips leave a way through any audio"
+    again = passage._replace(decoded=decoded)
+    return _after_false_starts(again, phones) if mean_loss(again.word_fits(phones)) < _ANOTHER_TEXT else passage
+
+
+def mean_loss(fits: WordFits) -> float:
+    return float(fits.loss @ fits.frames / max(fits.frames.sum(), 1))
 
 
 def made_strict(passages: Iterable[Passage], phones: Phones) -> Iterator[Passage]:

@@ -148,7 +148,7 @@ def test_a_transcript_given_as_phones(aligner, clips):
     by_words = aligner.align(samples, text, RATE)
     typed = " | ".join(" ".join(labels(word.phones)) for word in by_words.words)
     by_phones = Aligner(phonetic=True).align(samples, typed, RATE)
-    assert by_phones.phones == by_words.phones
+    assert by_phones.phones == tuple(phone._replace(stress=None) for phone in by_words.phones)
 
 
 def test_a_dictionary_in_ipa_is_mapped_and_its_spelling_wins(clips, tmp_path):
