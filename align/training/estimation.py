@@ -9,7 +9,8 @@ import numpy as np
 from align.acoustics.gaussians import Gaussians
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
-from align.training.statistics import Doubles, Statistics
+from align.arrays import Floats, Ints
+from align.training.statistics import Doubles, Shares, Statistics, moments
 from align.training.ties import kinds
 from phonesets.pauses import SILENCE
 
@@ -97,6 +98,28 @@ def split(model: Model, statistics: Statistics, components: int, silence_compone
         shift = _SPLIT_DISTANCE * np.sqrt(variances[old]) * random.choice([-1, 1], means[old].shape)
         weights[old] = weights[new] = weights[old] / 2
         means[old], means[new], variances[new] = means[old] + shift, means[old] - shift, variances[old]
+
+
+def fitted_to_frames(model: Model, frame_terms: Floats, columns: Ints, components: int, passes: int = 3) -> Model:
+    """New Gaussians and self-loops, from frames whose columns are known. Negative ones teach nothing."""
+    known = np.flatnonzero(columns >= 0)
+    shares = Shares(known, columns[known], np.ones(len(known), np.float32))
+    entered = (np.diff(columns, prepend=-1) != 0)[known]
+    by_column = np.bincount(2 * shares.columns + entered, minlength=2 * model.columns).reshape(-1, 2)
+    states = max(len(hmm.columns) for hmm in model.hmms.values())
+    moves = np.array([by_column[np.resize(hmm.columns, states)] for hmm in model.hmms.values()], float)
+
+    def sums(model: Model) -> Statistics:
+        return Statistics(moments(model.gaussians, frame_terms, shares), moves, np.zeros(2))
+
+    ones = np.ones((model.columns, 1, model.features.width), np.float32)
+    model = replace(model, gaussians=Gaussians(ones[:, :, 0], ones, ones))
+    model = reestimate(flat(model, last := sums(model)), last)
+    for power in range(1, components.bit_length()):
+        model = split(model, last, 1 << power)
+        for _ in range(passes):
+            model = reestimate(model, last := sums(model))
+    return model
 
 
 def _overall(statistics: Statistics) -> tuple[Doubles, Doubles]:
