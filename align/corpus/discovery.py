@@ -87,15 +87,22 @@ def _may_be_listing(file: File, is_orphan: bool) -> bool:
 
 
 def _without_outputs(root: Path, files: list[File]) -> list[File]:
-    """Leave out what earlier runs wrote, in any folder of the corpus."""
+    """Leave out what earlier runs wrote, in any folder of the corpus, unless they wrote the corpus itself."""
     folders = {"", *(parent for folder in {file.folder for file in files} for parent in lineage(folder))}
-    written = {
-        f"{folder}/{name}" if folder else name
+    recorded = {
+        folder: {f"{folder}/{name}" if folder else name for name in journal.read(root / folder).digests}
         for folder in folders
         if os.path.isdir(f"{root}/{folder}/{journal.FOLDER}")
-        for name in journal.read(root / folder).digests
     }
-    return [file for file in files if file.relative not in written] if written else files
+    if not (written := set[str]().union(*recorded.values())):
+        return files
+    clips = {file.stem for file in files if is_audio(file.suffix) and file.relative in recorded.get("", ())}
+
+    def is_input(file: File) -> bool:
+        of_clip = file.stem in clips and (is_audio(file.suffix) or file.suffix in (".lab", ".txt"))
+        return of_clip or file.relative == "metadata.csv" or file.suffix in PARAMETER_SUFFIXES
+
+    return [file for file in files if file.relative not in written or is_input(file)]
 
 
 def _add_listed(

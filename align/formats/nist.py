@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from align.alignment import Utterance
 from align.formats.tiers import AlignedRecording, Interval, Tiers, one_field, tier_name
@@ -10,6 +11,8 @@ from align.formats.times import parse_span, parse_time
 from align.formats.utterances import Entry, parse_channel
 from phonesets.errors import LexalignError
 
+CTM_MARKS = ("<ALT_BEGIN>", "<ALT>", "<ALT_END>")  # in a CTM
+_CONFIDENCE = re.compile(r"0(\.\d*)?|\.\d+|1(\.0*)?")
 _ALTERNATION = re.compile(r"\{(?=\s)([^{}]*\s/\s[^{}]*)\}|\{([^{}\s/]+(?:/[^{}\s/]+)+)\}")
 _TAGS = re.compile(r"(?<=[^\s\\]);[^\s]+")
 _HIGH_BYTES = re.compile(r"[\xa1-\xfe]{4}")
@@ -44,29 +47,45 @@ def _first_wording(match: re.Match[str]) -> str:
     return next((wording for wording in wordings if wording not in ("@", "")), "")
 
 
-def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[str, Tiers]:
-    """The tiers of each recording: `kind`, or `CHANNEL - kind` where it has several channels."""
+class CtmRow(NamedTuple):
+    name: str
+    channel: str
+    word: str  # as written; one of `CTM_MARKS` has no times
+    start: float = 0.0
+    end: float = 0.0
+    confidence: float | None = None
+
+
+def ctm_rows(text: str, path: Path | None = None) -> list[CtmRow]:
     refuse_gb(text, path)
-    recordings: dict[str, Tiers] = {}
-    skipping = False
+    rows = []
     for index, (number, line) in enumerate(numbered_lines(text)):
-        fields = line.split()
-        mark = fields[4].upper() if len(fields) > 4 else ""
-        if mark in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
-            skipping = mark == "<ALT>"  # only the first alternative is kept
-        elif not skipping and mark != "@":
-            try:
-                name, channel, start, length, label = fields[:5]
-                time = parse_time(start)
-                interval = Interval(_TAGS.sub("", label).replace("\\;", ";"), time, round(time + parse_time(length), 9))
-            except ValueError:
-                if index == 0:  # a title
-                    continue
+        try:
+            name, channel, start, length, word, *rest = line.split()
+            if word.upper() in CTM_MARKS or (word, start) == ("@", "*"):
+                rows.append(CtmRow(name, channel.upper(), word.upper()))
+                continue
+            time, sure = parse_time(start), float(rest[0]) if rest and _CONFIDENCE.fullmatch(rest[0]) else None
+            rows.append(CtmRow(name, channel.upper(), word, time, round(time + parse_time(length), 9), sure))
+        except ValueError:
+            if index:  # otherwise a title
                 message = f"expected `file channel start duration word`, found {line[:60]!r}"
                 raise LexalignError(message, path, number) from None
-            recordings.setdefault(name, {}).setdefault(channel.upper(), []).append(interval)
-    if not recordings and any(numbered_lines(text)):
+    if not rows and any(numbered_lines(text)):
         raise LexalignError("expected lines of `file channel start duration word`", path, 1)
+    return rows
+
+
+def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[str, Tiers]:
+    """The tiers of each recording: `kind`, or `CHANNEL - kind` where it has several channels."""
+    recordings: dict[str, Tiers] = {}
+    skipping = False
+    for name, channel, word, start, end, _ in ctm_rows(text, path):
+        if word in CTM_MARKS:
+            skipping = word == "<ALT>"  # only the first alternative is kept
+        elif not skipping and word != "@":
+            interval = Interval(_TAGS.sub("", word).replace("\\;", ";"), start, end)
+            recordings.setdefault(name, {}).setdefault(channel, []).append(interval)
     return {
         name: {
             tier_name(channel if len(channels) > 1 else "", kind): sorted(intervals, key=lambda item: item.start)
@@ -76,7 +95,7 @@ def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[
     }
 
 
-_IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)
+IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)
 _TRAILING_ID = re.compile(r"\(([^()\s]+)(?:\s+-?\d+)?\)$")  # Sphinx adds a score
 
 
@@ -90,7 +109,8 @@ def parse_trn(text: str, path: Path) -> Iterator[Entry]:
         yield Entry(match[1] if match else "", number, (Utterance(words, ""),), stray=not match)
 
 
-def parse_stm(text: str, path: Path) -> Iterator[Entry]:
+def parse_stm(text: str, path: Path | None, *, markup: bool = False) -> Iterator[Entry]:
+    """With `markup`, the words are left as they are written, for scoring."""
     refuse_gb(text, path)
     for number, line in numbered_lines(text):
         fields = line.split(None, 5)
@@ -102,7 +122,8 @@ def parse_stm(text: str, path: Path) -> Iterator[Entry]:
             yield Entry(fields[0], number, problem=str(error), stray=True)
             continue
         words = re.sub(r"^<[^<>\s]*>", "", "".join(fields[5:]))
-        words = "" if _IGNORED.search(words) else plain_words(words)
+        if not markup:
+            words = "" if IGNORED.search(words) else plain_words(words)
         yield Entry(fields[0], number, (Utterance(words, fields[2], start, end, parse_channel(fields[1])),))
 
 

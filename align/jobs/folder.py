@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
-from align.features.settings import frames_of
+from align.features.settings import grid_of
 from align.formats.outputs import CORPUS_FORMATS, check_formats, output_paths, render_outputs
 from align.formats.tiers import OutputOptions
 from align.jobs.alignment import Aligned, align_recordings
@@ -146,7 +146,7 @@ def _plan(recording: Recording, ledger: Ledger, digest: str, probes: Mapping[str
 
 def _write(writer: _Writer, plan: Plan, aligned: Aligned) -> tuple[_Outcome, Receipt]:
     """On the worker."""
-    options = writer.options._replace(frames=writer.options.frames or frames_of(aligned.aligner.model.features))
+    options = writer.options._replace(frames=writer.options.frames or grid_of(aligned.aligner.model.features))
     files, facts = writer.addition.finish(aligned, plan.out)
     parts = {name: own.part(aligned.result, options) for name, own in CORPUS_FORMATS.items() if name in writer.formats}
     receipt = plan.write(render_outputs(aligned.result, plan.out, writer.formats, options) | files)

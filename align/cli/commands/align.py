@@ -40,6 +40,7 @@ def align(
 ) -> None:
     """Align recordings with their transcripts."""
     options.use_one_thread()
+    from align.formats.htk.config import read_grid
     from align.formats.tiers import OutputOptions
     from align.jobs.folder import align_corpus
     from align.jobs.report import FAILED
@@ -57,7 +58,7 @@ def align(
             phonetic=phonetic,
             states=states,
             strict=strict,
-            output=OutputOptions(hop, hop_rate, _frames(htk_config) if htk_config else None),
+            output=OutputOptions(hop, hop_rate, read_grid(htk_config) if htk_config else None),
             overwrite=overwrite,
             jobs=jobs,
             scheduler=scheduler,
@@ -65,13 +66,6 @@ def align(
         )
     typer.echo("\n".join(_summary(report, out)), err=True)
     raise typer.Exit(1 if report.with_status(FAILED) else 0)
-
-
-def _frames(config: Path) -> tuple[float, float]:
-    from align.features.settings import frames_of
-    from align.formats.htk.config import choose_features
-
-    return frames_of(choose_features(config))
 
 
 def _summary(report: Report, out: Path) -> Iterator[str]:
