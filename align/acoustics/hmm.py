@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Hmm(NamedTuple):
-    """One phone. It is entered at its first state and left from its last."""
+    """One phone. It is entered at its first state."""
 
     columns: tuple[int, ...]  # of each state in the scores
     transitions: tuple[tuple[float, ...], ...]  # probabilities from each state, to each state and then out

@@ -63,7 +63,8 @@ class Topology:
         self.stay, self.enter = (np.array([s[i] for s in states], np.float32) for i in (3, 4))
         self.leave = np.array([_log(hmm.transitions[-1][-1]) for hmm in hmms], np.float32)
         self.joins = [joins for _, joins in unrolled]
-        self.branches = np.array([bool(joins) for joins in self.joins])
+        self.exits = [_early_exits(hmm) for hmm in hmms]
+        self.branches = np.array([any(own) for own in zip(self.joins, self.exits, strict=True)])
 
     def graph(
         self, chains: Sequence[Chain], start: Floats, end: Floats, skip: Floats, skip_opening: float = 0.0
@@ -96,6 +97,16 @@ class Topology:
                 arc_weight += [weight for _, weight in arcs]
                 arc_junction += [junctions] * len(arcs)
                 junctions += 1
+            if exits := self.exits[phones[index]]:
+                if last_phone[chain := last_phone.searchsorted(index)] == index:
+                    target = targets[chain]
+                else:
+                    target, junctions = junctions, junctions + 1
+                    exits = [*exits, (sizes[index] - 1, self.leave[phones[index]])]
+                    source[firsts[index + 1]], enter[firsts[index + 1]] = ~target, 0.0
+                arc_state += [firsts[index] + origin for origin, _ in exits]
+                arc_weight += [weight for _, weight in exits]
+                arc_junction += [target] * len(exits)
         inner = np.full(junctions - len(start), NEVER, np.float32)
         order = np.argsort(arc_junction, kind="stable")
         graph = Graph(
@@ -119,12 +130,19 @@ def _log(probability: float) -> float:
     return float(np.log(probability)) if probability > 0 else NEVER
 
 
+def _origins(hmm: Hmm) -> list[int]:
+    """The HMM state of each graph state. That has one source, so a first state that is returned to gets a twin."""
+    return [0] * any(row[0] > 0 for row in hmm.transitions[1:]) + list(range(len(hmm.columns)))
+
+
+def _early_exits(hmm: Hmm) -> list[tuple[int, float]]:
+    ways = [hmm.transitions[state][-1] for state in _origins(hmm)[:-1]]
+    return [(node, _log(own)) for node, own in enumerate(ways) if own > 0]
+
+
 def _unroll(hmm: Hmm) -> tuple[list[tuple[int, int, int, float, float]], dict[int, list[tuple[int, float]]]]:
     """Graph states as (HMM state, column, source, stay, enter), and the arcs of those that need a junction."""
-    table, count = hmm.transitions, len(hmm.columns)
-    # A state has one source, so a first state that is also reached from within gets a twin.
-    returns = any(row[0] > 0 for row in table[1:])
-    origins = [0] * returns + list(range(count))
+    table, origins = hmm.transitions, _origins(hmm)
     states, joins = [(0, hmm.columns[0], _ENTRY, _log(table[0][0]), 0.0)], {}
     for node, state in list(enumerate(origins))[1:]:
         arcs = [(n, _log(table[s][state])) for n, s in enumerate(origins) if s != state and table[s][state] > 0]
