@@ -30,7 +30,7 @@ class Locator:
         self._sorted = np.sort(self._runs(sequence) * self._length + np.arange(max(0, len(sequence) - _RUN + 1)))
         topology = phones.topology
         self._owner = np.zeros(topology.column.max() + 1, np.int64)
-        self._owner[topology.column] = np.repeat(np.arange(len(topology.size)), topology.size)
+        self._owner[topology.column] = (np.arange(len(topology.size)) % (phones.garbage + 1)).repeat(topology.size)
 
     def places(self, scores: Floats, earliest: int) -> Iterable[int]:
         """Tokens from `earliest` on at which the audio may start, the nearest likely one first."""
