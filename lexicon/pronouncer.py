@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from lexicon.builtin import PHONE_SET, check_accent, in_phone_set, load, load_g2p
 from lexicon.derivation.deriver import Deriver, demoted
 from lexicon.entries import DERIVED, GUESSED, Lexicon, Pronunciation, Variants, converted, distinct, unaccented
+from lexicon.languages import standard_code
 from lexicon.linking_r import with_linking_r
 
 if TYPE_CHECKING:
+    from lexicon.espeak import Guesser
     from lexicon.g2p import G2P
 
 
@@ -31,7 +33,7 @@ class Pronouncer:
     With no accent, nothing English is assumed, and only `g2p` guesses. Results are in `phone_set`: by default BEEP's
     phones with an accent, and the dictionaries' own without. `weak_forms` keeps such built-in forms as /t ax/.
     `g2p` may be a function, which is called when a word first needs a model. `builtin`, `derive` and `guess` can each
-    turn a step off.
+    turn a step off. With the ISO 639 code of another `language`, eSpeak NG pronounces what `g2p` does not.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Pronouncer:
         accent: str | None,
         lexicons: Sequence[Lexicon] = (),
         *,
+        language: str | None = None,
         phone_set: str | None = None,
         g2p: G2P | Callable[[], G2P] | None = None,
         weak_forms: bool = True,
@@ -47,9 +50,10 @@ class Pronouncer:
         guess: bool = True,
     ) -> None:
         self.accent = check_accent(accent) if accent is not None else None
+        self.language = language and standard_code(language)
         self._builtin = load(self.accent) if self.accent and builtin else None
         self._lexicons = [*lexicons, *([self._builtin] if self._builtin else [])]
-        self._g2p, self._weak_forms, self._derives, self._guessing = g2p, weak_forms, derive, guess
+        self._g2p, self._weak_forms, self._derives, self._guessing = g2p, weak_forms, derive and not language, guess
         # Words are derived and guessed in the dictionaries' own phones, and mapped last.
         last = self._lexicons[-1] if self._lexicons else self._model
         self._own_set = last.phone_set if last else None
@@ -157,7 +161,7 @@ class Pronouncer:
         self._ask_model([key])
         if (guesses := self._guesses.get(key, ())) and self._model:
             guesses = self._adopted(key, guesses, self._model.phone_set, native=self._g2p is None)
-        if self.accent and (self._derives or self._guessing) and _INITIALS.fullmatch(key):
+        if self.accent and self._own_set and (self._derives or self._guessing) and _INITIALS.fullmatch(key):
             spelled = self._adopted(key, (_spelled_out(key, self.accent),), PHONE_SET, native=True)
             return distinct((*spelled, *guesses))
         return guesses
@@ -168,16 +172,19 @@ class Pronouncer:
         return self._linked(key, variants, self._own_set)
 
     @cached_property
-    def _model(self) -> G2P | None:
+    def _model(self) -> G2P | Guesser | None:
         if not self._guessing:
             return None
-        if self._g2p is None:
-            return load_g2p(self.accent) if self.accent else None
-        return self._g2p() if callable(self._g2p) else self._g2p
+        g2p = self._g2p() if callable(self._g2p) else self._g2p
+        if self.language:
+            from lexicon.espeak import Guesser
+
+            return Guesser(self.language, g2p)
+        return g2p or (load_g2p(self.accent) if self.accent else None)
 
     def _spelling(self, key: str) -> str:
         key = key.strip("-_") or key
-        return key if self._g2p else unaccented(key).replace(".", "")
+        return key if self._g2p or self.language else unaccented(key).replace(".", "")
 
     def _ask_model(self, keys: Iterable[str]) -> None:
         if (spellings := {key: self._spelling(key) for key in keys if key not in self._guesses}) and self._model:

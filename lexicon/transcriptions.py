@@ -21,7 +21,7 @@ class Transcription(NamedTuple):
     reason: str = ""  # why there are none
 
 
-def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
+def pronounce(text: str, pronouncer: Pronouncer, *, syllables: bool = False) -> Iterator[Transcription]:
     """Each distinct word of a text, in order. Numbers and abbreviations are read out."""
     tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None)
     spoken = (
@@ -29,7 +29,7 @@ def pronounce(text: str, pronouncer: Pronouncer) -> Iterator[Transcription]:
     )
     tokens = {(token.text, token.readings): token for token in spoken}.values()
     pronouncer.prepare(key for token in tokens for keys in _readings(token) for key in keys)
-    return (_transcribe(token, pronouncer) for token in tokens)
+    return (_transcribe(token, pronouncer, syllables) for token in tokens)
 
 
 def guess_words(text: str, g2p: G2P, count: int = 1) -> Iterator[Transcription]:
@@ -46,7 +46,7 @@ def _readings(token: Token) -> Sequence[Sequence[str]]:
     return ((token.readings[0][0] + "-",),) if token.kind is Kind.FRAGMENT else token.readings
 
 
-def _transcribe(token: Token, pronouncer: Pronouncer) -> Transcription:
+def _transcribe(token: Token, pronouncer: Pronouncer, syllables: bool) -> Transcription:
     readings = _readings(token)
     variants: list[Pronunciation] = []
     for keys in readings:
@@ -56,12 +56,16 @@ def _transcribe(token: Token, pronouncer: Pronouncer) -> Transcription:
         elif words and all(words):  # the product of several words' variants would only bury the readings
             variants.append(joined([word[0] for word in words]))
     reasons = (pronouncer.reason(key) for keys in readings for key in keys if not variants)
-    return Transcription(token.text, _by_written_form(variants, pronouncer.phone_set), next(filter(None, reasons), ""))
+    written = _by_written_form(variants, pronouncer.phone_set, syllables)
+    return Transcription(token.text, written, next(filter(None, reasons), ""))
 
 
-def _by_written_form(variants: Sequence[Pronunciation], phone_set: str | None) -> dict[str, Pronunciation]:
+def _by_written_form(
+    variants: Sequence[Pronunciation], phone_set: str | None, syllables: bool = False
+) -> dict[str, Pronunciation]:
     written: dict[str, Pronunciation] = {}
     for variant in variants:
-        text = phonesets.write(variant.phones, variant.stress, phone_set) if phone_set else " ".join(variant.phones)
+        phones, stress, *_ = variant
+        text = phonesets.write(phones, stress, phone_set, syllables=syllables) if phone_set else " ".join(phones)
         written.setdefault(text, variant)
     return written

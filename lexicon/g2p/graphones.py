@@ -3,14 +3,24 @@
 Each letter takes a run of phones, perhaps empty. Entries of the same shape go through the recursions together.
 """
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from lexicon.entries import Pronunciation, word_key
+
+LONGEST_WORD = 100  # letters
+
+Run = tuple[tuple[str, int | None], ...]  # the phones that one letter stands for, each with its stress
+Graphone = tuple[str, Run]
 Entry = tuple[Sequence[str], Sequence[str]]  # letters, phones
 
+_LONGEST_RUN = 8
 _ROUNDS = 12
 _BATCH = 2000  # entries; keeps a batch's tables in the cache
 _LONG_RUN_PRIOR = 0.1  # for each phone more or fewer than one, at the start
@@ -19,6 +29,26 @@ _LONG_RUN_PRIOR = 0.1  # for each phone more or fewer than one, at the start
 class _Batch(NamedTuple):
     members: list[int]
     pairs: np.ndarray  # [letter, run length, first phone, entry]: the number of that pair of a letter and a run
+
+
+def letters_of(word: str) -> str:
+    """Accents and the parts of a Hangul syllable count as letters of their own, so that they are learned once."""
+    return unicodedata.normalize("NFD", word_key(word))
+
+
+def graphones(entries: Sequence[tuple[str, Pronunciation]]) -> list[list[Graphone]]:
+    """Each entry's letters with their phones. It has none if it is too long, or has too many phones for its letters."""
+    spelled = [(letters_of(word) if len(word) <= LONGEST_WORD else "", said.phones) for word, said in entries]
+    ratios = [len(phones) / len(letters) for letters, phones in spelled if letters]
+    # Two phones to a letter are enough for an alphabet; a syllabary needs more.
+    longest_run = min(max(2, ceil(np.quantile(ratios or [0], 0.98))), _LONGEST_RUN)
+    words = []
+    known: dict[Graphone, Graphone] = {}  # one object for each saves most of the memory
+    for (_, said), (letters, _), lengths in zip(entries, spelled, run_lengths(spelled, longest_run), strict=True):
+        phones = tuple(zip(said.phones, said.stress or [None] * len(said.phones), strict=True))
+        runs = (phones[start:end] for start, end in pairwise(accumulate(lengths or (), initial=0)))
+        words.append([known.setdefault(pair, pair) for pair in zip(letters, runs, strict=False)])
+    return words
 
 
 def run_lengths(entries: Sequence[Entry], longest_run: int = 2) -> list[list[int] | None]:

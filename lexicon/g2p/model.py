@@ -1,7 +1,6 @@
 """Guessing how a word is said from its letters."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import batched, chain
 from math import exp, log
@@ -13,11 +12,10 @@ import numpy as np
 from lexicon import builtin
 from lexicon.entries import GUESSED, Pronunciation, Variants, word_key
 from lexicon.g2p import network, search, storage
-from lexicon.g2p.storage import Run
+from lexicon.g2p.graphones import LONGEST_WORD, Run, letters_of
 from lexicon.openfst import import_pynini
 from phonesets.errors import LexalignError, UsageError
 
-LONGEST_WORD = 100  # letters
 MOST_GUESSES = 100
 
 _WIDTH = 10  # paths kept for each word, beyond twice the guesses asked for
@@ -26,11 +24,6 @@ _TAGGER_BEAM = 7.0  # and so are runs that the tagger puts this far behind a let
 _TAGGER_WEIGHT = 0.5  # of its costs in the search, beside the n-gram model's
 _ODD_STRESS = 5.0  # the cost of having no main stress, or several
 _BATCH = 256  # words; keeps a batch's arrays in the cache
-
-
-def letters_of(word: str) -> str:
-    """Accents and the parts of a Hangul syllable count as letters of their own, so that they are learned once."""
-    return unicodedata.normalize("NFD", word_key(word))
 
 
 class G2P:

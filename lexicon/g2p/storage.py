@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexicon.g2p import network
+from lexicon.g2p.graphones import Run
 from lexicon.ngrams import Automaton
 from phonesets.errors import LexalignError
 from phonesets.files import replacing
@@ -33,8 +34,6 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
-
-Run = tuple[tuple[str, int | None], ...]  # the phones that one letter stands for, each with its stress
 
 
 class Header(NamedTuple):

@@ -2,28 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from itertools import accumulate, pairwise
-from math import ceil
+from itertools import accumulate
 
 import numpy as np
 
 from lexicon import ngrams
-from lexicon.entries import Lexicon, Pronunciation
+from lexicon.entries import Lexicon
 from lexicon.g2p import network, storage
-from lexicon.g2p.graphones import run_lengths
-from lexicon.g2p.model import G2P, LONGEST_WORD, letters_of
-from lexicon.g2p.storage import Header, Parts, Run, Tables
+from lexicon.g2p.graphones import graphones
+from lexicon.g2p.model import G2P
+from lexicon.g2p.storage import Header, Parts, Tables
 from phonesets.errors import LexalignError, UsageError
 
 EPOCHS = 16
 
 _ORDER = 7
 _CAUTION = (1.1, 1.15, 1.15)  # held-out words are guessed better with more discount than the formula gives
-_LONGEST_RUN = 8
 _FEWEST_FOR_NETWORK = 1000  # entries
 _NETWORK_SHARE = 0.55
-
-Paired = list[tuple[str, Run]]  # a word's letters, each with its phones
 
 
 def train_g2p(
@@ -42,7 +38,13 @@ def train_g2p(
     """
     if start and not network.layer_count(start.parts.weights):
         raise UsageError("the G2P model to start from has no network of the present kind")
-    words = _pair([(word, said) for word, variants in lexicon.words.items() for said in variants], on_left_out)
+    entries = [(word, said) for word, variants in lexicon.words.items() for said in variants]
+    words = []
+    for (word, _), paired in zip(entries, graphones(entries), strict=True):
+        if paired:
+            words.append(paired)
+        else:
+            on_left_out(word)
     if not words:
         raise LexalignError("the dictionary has no entries to learn from")
     letters = _by_frequency(letter for word in words for letter, _ in word)
@@ -59,22 +61,6 @@ def train_g2p(
 
     weights = fit(header, numbered, np.array(stressed), epochs, start.parts if start else None, on_progress)
     return G2P(Parts(header._replace(network_share=_NETWORK_SHARE), tables, weights))
-
-
-def _pair(entries: list[tuple[str, Pronunciation]], on_left_out: Callable[[str], object]) -> list[Paired]:
-    spelled = [(letters_of(word) if len(word) <= LONGEST_WORD else "", said.phones) for word, said in entries]
-    ratios = [len(phones) / len(letters) for letters, phones in spelled if letters]
-    # Two phones to a letter are enough for an alphabet; a syllabary needs more.
-    longest_run = min(max(2, ceil(np.quantile(ratios or [0], 0.98))), _LONGEST_RUN)
-    words = []
-    for (word, said), (letters, _), lengths in zip(entries, spelled, run_lengths(spelled, longest_run), strict=True):
-        if lengths is None:
-            on_left_out(word)
-            continue
-        phones = tuple(zip(said.phones, said.stress or [None] * len(said.phones), strict=True))
-        spans = pairwise(accumulate(lengths, initial=0))
-        words.append([(letter, phones[start:end]) for letter, (start, end) in zip(letters, spans, strict=True)])
-    return words
 
 
 def _by_frequency[Symbol: Hashable](symbols: Iterable[Symbol]) -> dict[Symbol, int]:

@@ -13,6 +13,7 @@ from align.cli import console, options
 
 if TYPE_CHECKING:
     from lexicon.entries import Pronunciation
+    from lexicon.g2p import G2P
     from lexicon.transcriptions import Transcription
 
 app = typer.Typer()
@@ -26,36 +27,57 @@ _FILE_NAME = re.compile(r"(?i)^[.~]*[/\\].|.\.(txt|text|lab|li?st|words|dic|dict
 def pronounce(
     words: Words = None,
     accent: Annotated[str, typer.Option(metavar="gb|us", help="The built-in dictionary.")] = "gb",
-    phones: Annotated[str, typer.Option(metavar="SET", help="The phone set to print.")] = "beep",
+    language: options.Language = None,
+    g2p: options.G2P = None,
+    phones: Annotated[str | None, typer.Option(metavar="SET", help="Default: beep, or with --language ipa.")] = None,
     lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to look in first; may be repeated.")] = None,
     weak_forms: Annotated[
         bool, typer.Option("--weak-forms", help="Also print the weak forms of TO, AND, WAS...")
+    ] = False,
+    syllables: Annotated[
+        bool, typer.Option("--syllables", help="Mark syllables; IPA stress goes before them.")
     ] = False,
     sources: Annotated[bool, typer.Option("--sources", help="Add a column that says where each came from.")] = False,
 ) -> None:
     """Print WORD<TAB>PHONES for each word, a line per variant. Unknown words are derived or guessed."""
     import phonesets
-    from lexicon import transcriptions as transcriptions
+    from lexicon import transcriptions
     from lexicon.formats import read_lexicon
+    from lexicon.languages import english_accent
     from lexicon.pronouncer import Pronouncer
 
-    phones = phonesets.load(phones).name
+    phones = phonesets.load(phones or ("ipa" if language else "beep")).name
     lexicons = [read_lexicon(path, target=phones) for path in lexicon or ()]
     console.say(*(problem for own in lexicons for problem in own.problems))
-    pronouncer = Pronouncer(accent, lexicons, phone_set=phones, weak_forms=weak_forms)
-    said = transcriptions.pronounce(read_words(words), pronouncer)
+    english = english_accent(language) if language else "auto"
+    pronouncer = Pronouncer(
+        accent if english == "auto" else english,
+        lexicons,
+        language=None if english else language,
+        phone_set=phones,
+        g2p=_load_g2p(g2p) if g2p else None,
+        weak_forms=weak_forms,
+    )
+    said = transcriptions.pronounce(read_words(words), pronouncer, syllables=syllables)
     print_transcriptions(said, lambda variant: f"\t{variant.source}" if sources else "")
 
 
+def _load_g2p(path: Path) -> G2P:
+    from lexicon.g2p import G2P
+
+    return G2P.load(path)
+
+
+def names_file(argument: str) -> bool:
+    """Whether it is a file, or looks like the name of one: a missing file must not be mistaken for a word."""
+    in_folder = " " not in argument and os.path.isdir(os.path.dirname(argument))  # noqa: PTH112, PTH120
+    there = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112
+    return argument == "-" or there or in_folder or bool(_FILE_NAME.search(argument))
+
+
 def read_words(arguments: list[str] | None) -> str:
-    """The arguments themselves, unless they all name files. A missing file is not mistaken for a word."""
-
-    def is_file(name: str) -> bool:
-        in_folder = " " not in name and os.path.isdir(os.path.dirname(name))  # noqa: PTH112, PTH120
-        there = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
-        return name == "-" or there or in_folder or bool(_FILE_NAME.search(name))
-
-    if arguments and not all(map(is_file, arguments)):
+    """The arguments themselves, unless they all name files."""
+    if arguments and not all(map(names_file, arguments)):
         return "\n".join(arguments)
     return "\n".join(console.read_input(Path(name)) for name in arguments or ["-"])
 
