@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from lexicon import build_lexicon, derive, diff_lexicons, read_lexicon
+from lexicon import Lexicon, build_lexicon, derive, diff_lexicons, read_lexicon, write_lexicon
 
 RECIPE = Path(__file__).parent.parent / "data" / "beep" / "recipe.toml"
 CMUDICT = "cmudict/cmudict-0.7b.gz"
@@ -46,6 +46,21 @@ def time_load(data: Path, scratch: Path, size: int = 500_000) -> None:
     assert len(lexicon.words) == size
 
 
+def time_growth(scratch: Path) -> None:
+    """Ten times the entries should take about ten times as long, in each parser."""
+    words = read_lexicon("gb").words
+    keys = list(words)
+    for format, phones in (("tsv", "arpabet"), ("csv", "ipa"), ("htk", "beep"), ("festival", "beep"), ("pls", "ipa")):
+        seconds = []
+        for step in (20, 2):
+            path = scratch / f"{step}.{format}"
+            write_lexicon(Lexicon({key: words[key] for key in keys[::step]}, "beep"), path, format, phones=phones)
+            start = time.process_time()
+            dict(read_lexicon(path, target="beep").words)
+            seconds.append(time.process_time() - start)
+        print(f"{format}, {len(keys) // 2:,} words\t{seconds[1]:.2f} s\t{seconds[1] / seconds[0]:.1f} times a tenth")
+
+
 def measure_accuracy(data: Path) -> None:
     beep = read_lexicon(data / "beep/beep-extract.dict")
     print("CUVOALD + MRC against BEEP:", diff_lexicons(build_lexicon(RECIPE, data).lexicon, beep).summary)
@@ -73,6 +88,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             time_merge(arguments.data, Path(scratch))
             time_load(arguments.data, Path(scratch))
+            time_growth(Path(scratch))
     if arguments.only != "speed":
         measure_accuracy(arguments.data)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from phonesets.inventory import NAMES, NON_SPEECH, load
 from phonesets.notation import SYLLABLE_MARKS, read_label, splitter
+from phonesets.segments import is_loose
 
 _LIKELY = [name for name in NAMES if name not in ("timit39", "mrpa")]  # a folding for scoring, and Festival's own
 _NO_PHONES = NON_SPEECH.union(SYLLABLE_MARKS)
@@ -15,7 +16,8 @@ def strangers(labels: Iterable[str], name: str) -> set[str]:
 
 
 def _fits(labels: set[str], name: str) -> bool:
-    phone_set = load(name)
+    phone_set, text = load(name), " ".join(labels)
+    labels = {label for label in labels if not is_loose(label)} if name == "ipa" else labels
     split = splitter(phone_set, sorted(labels)[:500])
     known = all(
         read_label(label, phone_set) or all(read_label(piece, phone_set) for piece in split(label)) for label in labels
@@ -23,7 +25,6 @@ def _fits(labels: set[str], name: str) -> bool:
     if not known or phone_set.folded:
         return known
     # Plain letters fit these three by chance, so each must show a sign of its own.
-    text = " ".join(labels)
     if name == "ipa":
         return not text.isascii() or ("/" in text and text.islower())
     return any(sign in text for sign in ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ"))

@@ -27,7 +27,7 @@ from phonesets.pauses import SILENCE
 Piece = tuple[Phones, Stress]  # what one source phone becomes
 Readings = frozenset[tuple[str, int | None, str]]  # an IPA letter, its stress, and the English sound that it stands for
 
-_PALATALS = {"c": "iɪeɛæa", "ɟ": "iɪeɛæa", "ɲ": "iɪ", "ʎ": "iɪ", "ç": "iɪ"}  # with the vowels that palatalise them
+_PALATALS = dict.fromkeys("cɟʎç", "iɪeɛæa") | {"ɲ": "iɪe"}  # with the vowels before which they are plain consonants
 
 
 @cache
@@ -150,9 +150,37 @@ class Mapper:
             if sound.endswith(ipa.UNRELEASED) and not target.symbol(sound)
         }
         self._linking = None if target.symbol(ipa.LINKING_R) else source.stands_for.get(ipa.LINKING_R)
+        self._syllabic: set[str] = set()  # the syllabic consonants that the target writes as plain ones
+        for phone in source.symbols:
+            self._note_if_syllabic(phone)
 
     def pieces(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
         """What each phone becomes."""
+        pieces = self._by_next_phone(phones, stress)
+        if not self._syllabic.isdisjoint(phones):
+            for i in range(1, len(phones)):
+                if phones[i] in self._syllabic and self._needs_schwa(phones[i - 1], phones[i]):
+                    schwa = _piece("ə", None, False, load("ipa"), self._target)
+                    pieces[i] = schwa[0] + pieces[i][0], schwa[1] + pieces[i][1]
+        if self._narrow is not None and phones[1:] and self._source.sound(phones[0]) == "ʔ":
+            pieces[0] = pieces[0] if self._target.symbol("ʔ") else ((), ())  # it only starts a vowel, and is no t
+        return pieces
+
+    def _needs_schwa(self, previous: str, phone: str) -> bool:
+        """BEEP's plain n can only be syllabic in BUTTON, but would make LION into LINE."""
+        manner = self._source.describe(previous).manner
+        return manner in ("vowel", "glide", "liquid") or (
+            manner == "nasal" and not self._source.describe(phone).lateral
+        )
+
+    def _note_if_syllabic(self, phone: str) -> None:
+        sound, target = self._source.sound(phone) or "", self._target
+        parts = _stand_ins(sound, target) if "\u0329" in sound and target.name != "timit39" else None  # a fixed folding
+        symbol = target.symbol(parts[0]) if parts and len(parts) == 1 else None
+        if symbol and symbol in target.sounds and not target.describe(symbol).syllabic:
+            self._syllabic.add(phone)
+
+    def _by_next_phone(self, phones: Sequence[str], stress: Sequence[int | None]) -> list[Piece]:
         if self._narrow is not None:
             contexts = zip(phones, stress or repeat(None), [*phones[1:], ""], strict=False)
             return [self._narrow[context] for context in contexts]
@@ -176,6 +204,7 @@ class Mapper:
         sound, after = self._source.sound(phone) or "", self._source.sound(following) or ""
         final = not following or after in ("əʊ", "oʊ", "əw", "ow")
         whole = _piece(phone, level, final, self._source, self._target)
+        self._note_if_syllabic(phone)
         if sound.endswith(ipa.UNRELEASED) and sound[0] == after[:1] and not self._target.symbol(sound):
             return (), ()
         if sound == SILENCE or (self._target.symbol(sound) and self._target.name not in NAMES):

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from phonesets import ipa, segments
@@ -172,23 +171,22 @@ def split_ipa(text: str, like: Sequence[str] = ()) -> Phones:
 
 
 def marked_syllables(labels: Sequence[str], phone_set: PhoneSet) -> tuple[int, ...]:
-    """Where each syllable ends among the phones, if the labels say: by dots, or by stress marks before consonants."""
-    ends, count, dotted, parted = [0], 0, False, False
+    """The ends of the stretches of phones that dots, or stress marks before consonants, set apart. It may be none."""
+    ends, count, parted, last = set[int](), 0, False, ""
+    hiatus = "." not in labels  # with no dots, nothing says that two vowels share a syllable
+    between_vowels = []
     for written in labels:
         phone, stress, syllabic = read_label(written, phone_set) or Label(written, None, False)
-        if written in SYLLABLE_MARKS:
-            ends.append(count)
-            dotted = dotted or count > 0
-        parted = parted or (stress is not None and not _digits(phone_set))
+        parted = parted or stress is not None
+        if written in SYLLABLE_MARKS or (phone and parted and not syllabic):
+            ends.add(count)
         if phone:
-            ends += [count] * (parted and not syllabic)
-            count, parted = count + 1, False
-    marked = sorted({*ends, count})
-    if dotted or len(marked) < 3:
-        return tuple(marked[1:]) if dotted else ()
-    phones, levels = parser(phone_set)(labels)
-    parts = [(a, syllabify(phones[a:b], levels[a:b], phone_set)) for a, b in pairwise(marked)]
-    return tuple(start + syllable.stop for start, syllables in parts for syllable in syllables)
+            if hiatus and syllabic and last and (parted or last + phone not in segments.CLOSING):
+                between_vowels.append(count)
+            count, parted, last = count + 1, False, phone * syllabic
+    if not ends - {0}:
+        return ()
+    return tuple(sorted({*ends, *(between_vowels if phone_set.open else ()), count} - {0}))
 
 
 def spell(

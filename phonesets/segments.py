@@ -83,6 +83,7 @@ def attach_marks(labels: list[str], *, spaced: bool) -> list[str]:
             tone += label
         else:
             prefix += label
-    if last is not None:
-        joined[last] += tone
+    if last is None:
+        return labels
+    joined[last] += tone
     return joined

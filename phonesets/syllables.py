@@ -25,17 +25,22 @@ def syllabify(
 
     A syllable starts with as many consonants as can start a word: by the rules of English, or by sonority in other
     languages. Phones of no known set are read as IPA. `marked` has the ends of the syllables that a dictionary
-    gives; they are kept if they still fit the phones.
+    gives; they are kept if they still fit the phones. In IPA, where people often mark only some, the rest are found.
     """
-    if marked and marked[-1] == len(phones):
-        return [slice(*ends) for ends in pairwise([0, *marked])]
     inventory = load(phone_set or "ipa")
+    marked = marked if marked and marked[-1] == len(phones) else ()
+    if marked and not (phone_set and inventory.open):
+        return [slice(*ends) for ends in pairwise([0, *marked])]
     sounds = [_sound(phone, inventory) for phone in phones]
     found = [ipa.features(sound) or _UNKNOWN for sound in sounds]
     english = ipa.is_english("".join(sounds)) if inventory.open else _is_english(inventory)
-    nuclei = _nuclei(sounds, found, stress or [None] * len(phones), english=english, split=bool(inventory.open))
+    marks, levels = set(marked), stress or [None] * len(phones)
+    nuclei = _nuclei(sounds, found, levels, marks, english=english, split=bool(inventory.open))
     starts = [0]
     for (_, start), (vowel, _) in pairwise(nuclei):
+        if mark := next((end for end in range(start, vowel + 1) if end in marks), None):
+            starts.append(mark)
+            continue
         # A tone that is written after a consonant closes its syllable.
         start = max([start, *(i + 1 for i in range(start, vowel) if _TONE.search(sounds[i]))])
         start = max(start, vowel - (3 if found[vowel].syllabic else 1))
@@ -56,17 +61,24 @@ def _is_english(inventory: PhoneSet) -> bool:
 
 
 def _nuclei(
-    sounds: list[str], found: list[ipa.Features], stress: Sequence[int | None], *, english: bool, split: bool
+    sounds: list[str],
+    found: list[ipa.Features],
+    stress: Sequence[int | None],
+    marks: set[int],
+    *,
+    english: bool,
+    split: bool,
 ) -> list[tuple[int, int]]:
     """Where each nucleus starts and ends. With `split`, the halves of a diphthong may be two phones."""
     tonal = split and any(map(_TONE.search, sounds))
     nuclei: list[tuple[int, int]] = []
     for i, own in enumerate(found):
-        follows = bool(nuclei) and nuclei[-1][1] == i
+        follows = bool(nuclei) and nuclei[-1][1] == i and i not in marks
         if own.syllabic or stress[i] is not None:
             pair = sounds[i - 1] + sounds[i]
             halves = pair in CLOSING or (english and pair == "əʊ") or (tonal and not _TONE.search(sounds[i - 1]))
-            nuclei.append((nuclei.pop()[0] if split and follows and halves and not stress[i] else i, i + 1))
+            joins = split and follows and (marks or (halves and not stress[i]))
+            nuclei.append((nuclei.pop()[0] if joins else i, i + 1))
         elif follows and own.manner == "vowel":  # marked as no syllable
             nuclei[-1] = nuclei[-1][0], i + 1
         elif english and nuclei and _is_peak(*[*found[i - 1 : i + 2], _UNKNOWN][:3]):

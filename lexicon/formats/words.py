@@ -34,6 +34,7 @@ from phonesets.notation import (
 _NO_EXTRAS = Extras()
 _DECIMAL = re.compile(r"\d*[.,]\d+")
 _OPTIONAL = re.compile(r"\([^()]*\)")
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _SLIPS = 0.02  # the share of an IPA dictionary's rows that may have other characters: published ones have a few
 _SHOWN = 9  # faulty lines in one message
 
@@ -101,7 +102,7 @@ class RowWords(Mapping[str, Variants]):
         split, name, labels = self.notation.split, self.notation.phone_set, self.notation.labels
         inventory = phonesets.load(name or "ipa")
         parse = parser(inventory) if name else lambda own: (tuple([label for label in own if label != "."]), ())
-        marked = "." in labels or bool(name and ("-" in labels or name == "ipa"))
+        marked = not inventory.joiner and any(_parts_syllables(label, name) for label in labels)
 
         def read(text: str, levels: Sequence[int | None]) -> tuple[Piece, tuple[int, ...]]:
             own = split(text)
@@ -171,14 +172,14 @@ def _by_word(
     name, split = notation.phone_set, notation.split
     faulty = {label for label in notation.labels if faults[label]}
     marks = {label for label in notation.labels if _is_mark(label, name)}
-    soundless = " \t" + "".join(marks)
+    soundless = _SPACES + "".join(marks)
     foreign = {label for label in faulty if name == "ipa" and not read_label(label, phonesets.load(name))}
     slips = int(_SLIPS * len(rows))
     words: dict[str, list[Row]] = {}
     errors: list[LexalignError] = []
     for row in rows:
         line, spelling, text, extras = row
-        if faulty or not text.strip(soundless) or text.isspace() or not notation.plain:
+        if faulty or not text.strip(soundless):
             labels = split(text)
             if marks.issuperset(labels) or not faulty.isdisjoint(labels):
                 label = next((label for label in labels if label in faulty), "")
@@ -250,14 +251,13 @@ def _notation(
 
 def _run_on(rows: Sequence[Row]) -> Row | None:
     """One of the rows, if most have no spaces between their phones. A word may have a whole-word model, as ONE one."""
-    found = [
-        (line, spelling, text, extras)
-        for line, spelling, text, extras in rows
-        if text.strip().startswith("/")
-        or (len(text.split()) == 1 and len(ipa.bare(text.strip())) > 2 and text.strip() not in NON_SPEECH)
-        if spelling[:1].isalpha() and word_key(spelling) not in word_key(text)
-    ]
-    return found[0] if 2 * len({row[2] for row in found}) > len(rows) else None
+    slashed = [row for row in rows if row[2].strip().startswith("/")]
+    if 2 * len(slashed) > len(rows):
+        return slashed[0]
+    telling = [row for row in rows if len(ipa.bare(row[2].strip())) > 2 and row[2].strip() not in NON_SPEECH]
+    single = {row[2]: row for row in telling if len(row[2].split()) == 1 and row[1][:1].isalpha()}
+    found = [row for text, row in single.items() if word_key(row[1]) not in word_key(text)]
+    return found[0] if 2 * len(found) > len(telling) else None
 
 
 def _presumed(labels: set[str], path: Path, target: str) -> str:
@@ -297,7 +297,14 @@ def _is_swapped(rows: list[Row]) -> bool:
 def _is_mark(label: str, phone_set: str | None) -> bool:
     """Whether it is only a stress mark, a bracket or the like."""
     found = read_label(label, phonesets.load(phone_set)) if phone_set else None
-    return not found.phone if found else label == SYLLABLE_MARKS[0]
+    return not found.phone if found else label == "."
+
+
+def _parts_syllables(label: str, phone_set: str | None) -> bool:
+    found = read_label(label, phonesets.load(phone_set)) if phone_set else None
+    if found is None:
+        return label == "."
+    return label in SYLLABLE_MARKS or (found.stress is not None and not found.syllabic)
 
 
 def _fault(label: str, phone_set: str | None, target: str | None, allowed: Collection[str] | None) -> str:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from lexicon import build_lexicon, diff_lexicons, read_lexicon
+from lexicon import Pronouncer, build_lexicon, diff_lexicons, read_lexicon
 from phonesets.errors import LexalignError, UsageError
 
 DATA = Path(__file__).parents[2] / "data"
@@ -88,7 +88,6 @@ def test_hand_entries_win_over_rules_but_take_the_notation(recipe):
 
 
 def test_the_rest_is_guessed_and_an_unseen_letter_fails_alone(recipe):
-    pytest.importorskip("pynini")
     build = build_lexicon(recipe('words = "words"', words="blint\nжук\n"))
     assert entries(build) == {"blint": ["b l ih n t"]}
     assert build.coverage()["guessed"] == 1
@@ -96,13 +95,26 @@ def test_the_rest_is_guessed_and_an_unseen_letter_fails_alone(recipe):
 
 
 def test_g2p_is_trained_on_the_sources_where_their_phones_are_of_no_known_set(tmp_path):
-    pytest.importorskip("pynini")
     syllables = [consonant + vowel for consonant in "klm" for vowel in "aiou"]
     words = [first + second for first in syllables for second in syllables][:100]
     (tmp_path / "dict").write_text("".join(f"{word} {' '.join(f'<{c}>' for c in word)}\n" for word in words))
     (tmp_path / "words").write_text("mulaki\n")
     (tmp_path / "recipe.toml").write_text('words = "words"\n[[source]]\npath = "dict"')
     assert entries(build_lexicon(tmp_path / "recipe.toml")) == {"mulaki": ["<m> <u> <l> <a> <k> <i>"]}
+
+
+def test_an_unknown_word_is_pronounced_as_everywhere_else(recipe):
+    build = build_lexicon(recipe('words = "words"', words="xkcd blinter"))
+    for key, variants in build.lexicon.words.items():
+        assert [v.phones for v in variants] == [v.phones for v in Pronouncer("gb")(key)]
+    assert entries(build)["xkcd"][0] == "eh k s k ey s iy d iy"
+
+
+def test_another_language_gets_no_english_endings(tmp_path):
+    (tmp_path / "dict").write_text("tür\tt yː ʁ\nöl\tø l\n", encoding="utf-8")
+    (tmp_path / "words").write_text("türs\n", encoding="utf-8")
+    (tmp_path / "recipe.toml").write_text('words = "words"\ng2p = false\n[[source]]\npath = "dict"')
+    assert list(build_lexicon(tmp_path / "recipe.toml").missing) == ["türs"]
 
 
 def test_probabilities_meet_a_source_without_any(recipe):

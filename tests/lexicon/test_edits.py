@@ -68,6 +68,7 @@ def test_a_malformed_rule_is_refused(rule):
         ("DC V AE1 EY1\nCR D V T *\nCR G V K *", "a AH0, a EY1, cat K AE1 D"),
         ("SP EY1 EH1 Y\nDP K T", "a AH0, a EH1 Y, cat AE1"),
         ("DD A EY1\nRW FELINE CAT", "a AH0, feline K AE1 T"),
+        ("AS sp sil\nDD A EY1\nDW CAT", "a AH0 sp, a AH0 sil, a EY1 sil"),
         ("FW A", "a A.AH0, a A.EY1, cat K AE1 T"),
         ("DW A\nAS sp\nTC", "cat K+AE1 K-AE1+T AE1-T sp"),
         ("DW A\nTC sil", "cat sil-K+AE1 K-AE1+T AE1-T+sil"),

@@ -3,6 +3,7 @@ import gzip
 import lzma
 import pickle
 from importlib.util import find_spec
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import example, given
@@ -70,6 +71,28 @@ def mrc(rest):
             'My words\n\nid;Phones;Word\n1;K AE1 T;cat\n;;\n2;D AO1 G;"a;dog"\n',
             "arpabet",
             {"cat": ["K AE1 T"], "a;dog": ["D AO1 G"]},
+        ),
+        ("at\t0.9\t0.1\tAE1 T\n", "arpabet", {"at": ["AE1 T"]}),
+        ("ago AH0 . G OW1\nabout AH0 - B AW1 T\n", "arpabet", {"ago": ["AH0 G OW1"], "about": ["AH0 B AW1 T"]}),
+        ("at 1.0 AE1_B T_E #1\na 1.0 AH0_S\n", "arpabet", {"at": ["AE1 T"], "a": ["AH0"]}),
+        ("at at AE1_B T_E\n<unk> <unk> spn_S\n", "arpabet", {"at": ["AE1 T"]}),
+        ("ONE one\nTWO w_two\n", None, {"one": ["one"], "two": ["w_two"]}),
+        (
+            'MNCL\n("ago" nil (((ax) 0) ((g ow) 1))) ; a note\n("a\\"b" (n v) (((b iy) 1)) ((pos "K6%")))\n',
+            "timit",
+            {"ago": ["ax g ow1"], 'a"b': ["b iy1"]},
+        ),
+        ('(lex.add.entry\n \'("pot" n (p o1 t)))\n', "mrpa", {"pot": ["p o t"]}),
+        (
+            """<?xml version="1.0"?>
+            <lexicon version="1.0" xmlns="http://www.w3.org/2005/01/pronunciation-lexicon" alphabet="ipa" xml:lang="en">
+            <metadata><a><b/></a></metadata>
+            <lexeme><grapheme>lead</grapheme><grapheme>led</grapheme><example>a lead pipe</example>
+              <phoneme>liːd</phoneme><phoneme prefer="true" alphabet="x-sampa">"lEd</phoneme></lexeme>
+            <lexeme><grapheme>Pb &amp; co</grapheme><alias>lead</alias></lexeme>
+            <lexeme><grapheme>W3C</grapheme><alias>World Wide Web Consortium</alias></lexeme></lexicon>""",
+            "ipa",
+            {"lead": ["l ˈɛ d", "l iː d"], "led": ["l ˈɛ d", "l iː d"], "pb_&_co": ["l ˈɛ d"]},
         ),
         ("cat,K,AE1,T\nat,AE1,T,\n", "arpabet", {"cat": ["K AE1 T"], "at": ["AE1 T"]}),
         (
@@ -154,6 +177,27 @@ def test_a_corrupt_row_is_reported_with_its_line(read, row, options, message):
     assert "my.dict:2: " in lexicon.problems[0]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("word\tprobability\tphones\nat\t0.5\tAE1 T\nup\t1\t\n", ":3: up: no phones"),
+        ("at\tAE1 T\nup\t0.5\t\nit\tIH1 T\n", ":2: up: the number 0.5 stands where phones should"),
+        ("hund\thunt\nkatze\tkatse\n", ":1: hund: 'hunt' would be one phone"),
+        ("at\t/æt/\nup\t/ʌ\u200bp/\n", r":2: up: .* U\+200B, zero width space"),
+        ("at\tæt\nshop\tʃɒП\n", r":2: shop: .* U\+041F"),
+        ("at\t/æt/\nup\t/˥/\n", ":2: up: "),
+        ('("at" nil (((ae t) 1)))\n("up" nil (((ah p) 1))\n', ":2: expected an entry"),
+        ('<lexicon version="1.0">\n<lexeme><grapheme>a</grapheme></lexeme></lexicon>', ":2: a lexeme needs"),
+        ('<lexicon version="1.0">\n<lexeme><phonem>a</phonem></lexeme></lexicon>', ":2: .* no <phonem> here"),
+        ('<lexicon version="1.0">\n<lexeme>\n</lexicon>', ":3: not XML"),
+        ('<!DOCTYPE lexicon [<!ENTITY a "b">]><lexicon/>', ":1: XML entities are not read"),
+    ],
+)
+def test_what_cannot_be_accounted_for_is_refused(read, text, message):
+    with pytest.raises(LexalignError, match=f"my.dict{message}"):
+        read(text)
+
+
 def test_ipa_is_mapped_or_refused_with_file_line_and_phone(read):
     assert entries(read("pot\tpʰ ˈɒ t\n", target="beep")) == {"pot": ["p oh t"]}
     with pytest.raises(LexalignError, match=r"my.dict:2: llan: phone 'ɬ' has no counterpart in the beep set"):
@@ -232,7 +276,7 @@ def test_any_words_read_back(tmp_path_factory, words, format):
     assert entries(again) == entries(lexicon)
 
 
-@given(st.text("aA1 \t\n,;\"'\\/|#.()[]əˈ", max_size=40), st.sampled_from([None, *READERS]))
+@given(st.text("aA1 \t\n,;\"'\\/|#.()[]əˈ˥ʰ\u0361<>", max_size=40), st.sampled_from([None, *READERS]))
 @example("1;[", "britfone")
 @example("cat,k æ t\ndog,ˈ .", "britfone")
 def test_no_text_crashes_a_reader(tmp_path_factory, text, format):
@@ -254,10 +298,49 @@ def test_the_transducer_turns_phones_into_words(read, tmp_path):
     assert list(lattice.paths(output_token_type=fst.output_symbols()).ostrings()) == ["a pot top"]
 
 
-def test_a_kaldi_folder_has_its_phone_lists(read, tmp_path):
-    write_lexicon(read("A  AH0\nUP  AH1 P\n"), tmp_path / "dict", "kaldi-folder")
-    assert (tmp_path / "dict/nonsilence_phones.txt").read_text() == "AH0 AH1\nP\n"
-    assert (tmp_path / "dict/silence_phones.txt").read_text() == "sil\nspn\n"
+def test_festival_keeps_its_own_syllables_and_stress(read, tmp_path):
+    text = ';; phones: beep\n("nitrate" nil (((n ay t) 1) ((r ey t) 2)))\n'
+    write_lexicon(read(text), tmp_path / "a.scm")
+    assert (tmp_path / "a.scm").read_text() == text
+    write_lexicon(read(text), tmp_path / "a.tsv", phones="ipa", syllables=True)
+    assert (tmp_path / "a.tsv").read_text(encoding="utf-8") == "nitrate\tˈn aɪ t . ˌɹ eɪ t\n"
+    write_lexicon(read("BUTTER  B AH1 T ER0\n"), tmp_path / "a.scm")
+    assert (tmp_path / "a.scm").read_text().endswith('("BUTTER" nil (((b ah) 1) ((t er) 0)))\n')
+
+
+def test_pls_has_ipa_as_it_is_printed(read, tmp_path):
+    write_lexicon(read("r&d\tə b ˈaʊ t ə\nnut shell\tn ˈʌ t ʃ\nai\tai\n"), tmp_path / "a.pls")
+    lexemes = ElementTree.parse(tmp_path / "a.pls").findall("{http://www.w3.org/2005/01/pronunciation-lexicon}lexeme")
+    assert [[child.text for child in own] for own in lexemes] == [
+        ["ai", "a͡i"],
+        ["nut shell", "ˈn ʌ t ʃ"],
+        ["r&d", "əˈbaʊ.tə"],
+    ]
+
+
+def test_sphinx_has_no_stress_and_numbers_variants_from_two(read, tmp_path):
+    notes = write_lexicon(read("A  AH0\nA(1)  AH1\nA(2)  EY1\n<s>  SIL\n"), tmp_path / "a.dic", "sphinx")
+    assert (tmp_path / "a.dic").read_text() == "a AH\na(2) EY\n"
+    assert "'<s>' is left out" in notes[0]
+
+
+def test_a_kaldi_folder_meets_kaldis_conditions(read, tmp_path):
+    write_lexicon(read("A 0.0 AH0\nUP 1.0 AH1 P\nAT 1.0 AE2 T AE1\n<s> 1.0 sil\n"), tmp_path / "dict", "kaldi-folder")
+    files = {path.stem: path.read_text() for path in (tmp_path / "dict").glob("*.txt")}
+    assert files["nonsilence_phones"] == "AE1 AE2\nAH0 AH1\nP\nT\n"
+    assert files["silence_phones"] == "sil\nspn\n"
+    assert "<s>" not in files["lexicon"]
+    assert all(0 < float(line.split()[1]) <= 1 for line in files["lexiconp"].splitlines())
+    questions = [line.split() for line in files["extra_questions"].splitlines()]
+    for first, second in (("AE1", "AE2"), ("AH0", "AH1")):
+        assert any((first in question) != (second in question) for question in questions)
+
+
+def test_the_built_in_dictionaries_are_read_by_name(lexalign, tmp_path):
+    assert read_lexicon("us", target="ipa").words["bird"][0].phones == ("b", "ɝ", "d")
+    assert read_lexicon("gb", target="ipa").words["bird"][0].phones == ("b", "ɜː", "d")
+    (tmp_path / "x").write_text("pot p oh t\ncat k ah t\n")
+    assert lexalign("lexicon", "diff", "gb", tmp_path / "x", "--shared").stdout == "<\tcat\tk ae t\n>\tcat\tk ah t\n"
 
 
 def test_convert_keeps_what_the_format_holds_and_spares_its_input(lexalign, tmp_path):

@@ -86,6 +86,11 @@ Object class = "TextGrid"
         "0 100 s<_02A> -3.5 ROOM_101\n100 200 m<_14>-ey<_14>+l<_14>\n",
         '#!MLF!#\n"*/p225_001.lab"\n0 100 s<_02> -3.5 ROOM_101\nm<_14>\n.\n"p225_002"\n0 1 s2 -1.0 m<_14> -2 A_01\n.\n',
         "p225_001 1 0.00 0.10 m<_14> 0.9\n",
+        "speaker,tier,label,start,end,confidence,word\np_01,words,room_101,0,1,1,\np_01,phones,r<_01>,0,1,1,room_101\n",
+        'phones;word\n"b<_01> iy<_01>";b_52\n',
+        "sil\t12\nr<_01>\t5\nuw<_01>\t9\n",
+        '{"name": "p_001", "words": [{"label": "b_52", "phones": [{"states": [], "label": "b<_01>"}], "x": "y_01"}]}',
+        '("b_52" nil (((b<_01> iy<_01>) 1)))\n',
         TEXTGRID,
     ],
 )
@@ -117,3 +122,15 @@ def test_the_built_in_dictionary_is_the_default(lexalign, tmp_path):
     assert "MAILED\tm_01 ey_01 l_01 d\n" in lexalign("keywords", "label", tmp_path / "list").stdout
     result = lexalign("keywords", "label", tmp_path / "list", "--accent", "us", "--phones", "arpabet", "--no-forms")
     assert result.stdout == "MAIL\tM_01 EY1_01 L_01\n"
+
+
+def test_keywords_may_be_arguments(lexalign):
+    result = lexalign("keywords", "label", "tea", "me", "--no-forms")
+    assert result.stdout.startswith("TEA\tt_01 iy_01\nME\tm_02 iy_02\n")
+    assert "No such file" in lexalign("keywords", "label", "nowhere.txt", status=1).stderr
+
+
+def test_elan_tiers_are_stripped_by_name():
+    tier = '<TIER TIER_ID="{}"><ANNOTATION_VALUE>{}</ANNOTATION_VALUE></TIER>'
+    document = "<ANNOTATION_DOCUMENT>" + tier.format("words", "b_52") + tier.format("phones", "b{}")
+    assert strip_text(document.format("_01")) == document.format("")

@@ -54,6 +54,27 @@ def test_ota_to_beep_is_beeps_own_table(shared):
         ("xsampa", '"k_h{t', "ipa", "kʰ ˈæ t"),
         ("ipa", "ʔ aː ɲ ã", "xsampa", "? a: J a~"),
         ("timit", "h# dcl jh ix kcl t el pau", "beep", "sil jh ih k t l sil"),
+        ("ipa", "mʲ ʉː t", "beep", "m y uw t"),
+        ("ipa", "cʰ ʊ ə", "beep", "k y uh ax"),
+        ("ipa", "cʰ ej s", "beep", "k ey s"),
+        ("ipa", "ɲ iː d", "arpabet", "N IY D"),
+        ("ipa", "s ɪ ɲ c ɪ ŋ", "beep", "s ih ng k ih ng"),
+        ("ipa", "tʷ ɪ ɡ", "beep", "t w ih g"),
+        ("ipa", "f ɒ ɹ m", "arpabet", "F AO R M"),
+        ("ipa", "s ɒ ɹ i", "beep", "s oh r iy"),
+        ("ipa", "ʈʲ iː ɖ", "beep", "t iy d"),
+        ("ipa", "aj n̩", "beep", "ay ax n"),
+        ("ipa", "ʔˈʌʔə", "beep", "ah t ax"),
+        ("ipa", "/ˈstɛrɪəʊ/", "beep", "s t eh r ih ow"),
+        ("ipa", "/ˈsɪərɪəs/", "beep", "s ia r ia s"),
+        ("ipa", "/tʌɪm/", "beep", "t ay m"),
+        ("ipa", "ɐɡˈəʊ", "arpabet", "AH0 G OW1"),
+        ("ipa", "k ˈɐ p", "beep", "k ah p"),
+        ("xsampa", "n_j a_~ l_=", "ipa", "nʲ ã l̩"),
+        ("xsampa", "v\\ U\\ d_Z", "ipa", "ʋ ᵿ dʒ"),
+        ("xsampa", '"t_sa_Hk_p', "ipa", "ts ˈá kp"),
+        ("mrpa", "b uh t @ @@", "beep", "b ah t ax er"),
+        ("timit", "t r ay el", "beep", "t r ay ax l"),
         ("arpabet", "SIL K spn", "beep", "sil k spn"),
     ],
 )
@@ -170,3 +191,12 @@ def test_the_command_is_a_filter_that_says_what_it_merges(lexalign):
     assert "eI and e@ as ey" in result.stderr
     result = lexalign("phones", "map", "--from", "beep", "--to", "ipa", stdin="k ae t\nk qq t\n", status=1)
     assert "line 2: phone 'qq' is not in the beep set" in result.stderr
+
+
+def test_kaldis_positions_and_syllable_marks_are_no_phones():
+    assert phonesets.map_text("K_B AE1_I T_E\nAH0_S\n", "arpabet", "beep")[0] == "k ae t\nax\n"
+    assert phonesets.map_text("AH0 - G OW1\n", "arpabet", "ipa", syllables=True)[0] == "ə . ˈɡ oʊ\n"
+
+
+def test_the_sets_are_listed(lexalign):
+    assert [line.split("\t")[0] for line in lexalign("phones", "list").stdout.splitlines()] == list(phonesets.NAMES)
