@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from phonesets.errors import LexalignError, UsageError
@@ -34,16 +35,21 @@ def collect_rarely() -> None:
 
 class Workers(NamedTuple):
     executor: Executor | None  # None: this process
+    borrowed: bool = False  # the workers are a cluster's, so their settings are not ours to change
 
     def map[Task, Result](self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """Results in the order of the tasks."""
-        return self.executor.map(work, tasks) if self.executor else map(work, tasks)
+        return self.executor.map(self._sent(work), tasks) if self.executor else map(work, tasks)
 
     def unordered[Task, Result](self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """Results as they come."""
         if not self.executor:
             return map(work, tasks)
-        return (done.result() for done in as_completed([self.executor.submit(work, task) for task in tasks]))
+        sent = [self.executor.submit(self._sent(work), task) for task in tasks]
+        return (done.result() for done in as_completed(sent))
+
+    def _sent[Task, Result](self, work: Callable[[Task], Result]) -> Callable[[Task], Result]:
+        return partial(_on_one_thread, work) if self.borrowed else work
 
 
 @contextmanager
@@ -53,7 +59,7 @@ def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -
         raise UsageError(f"the number of jobs must be at least 1, not {jobs}")
     if scheduler:
         with _dask_client(scheduler) as client:
-            yield Workers(client.get_executor(pure=False))
+            yield Workers(client.get_executor(pure=False), borrowed=True)
         return
     if jobs == 1 or tasks <= 1:
         yield Workers(None)
@@ -89,7 +95,7 @@ def _start_worker(parent: int) -> None:
 
 def _dask_client(address: str) -> Any:
     try:
-        from distributed import Client, WorkerPlugin
+        from distributed import Client
         from distributed.comm import parse_address, registry
     except ImportError:
         raise UsageError("a scheduler needs Dask: install lexalign with its `cluster` extra") from None
@@ -98,18 +104,13 @@ def _dask_client(address: str) -> Any:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-
-    class OneThread(WorkerPlugin):
-        """The rounding of a matrix product depends on how many threads share it."""
-
-        name, idempotent = "lexalign-one-thread", True
-
-        def setup(self, worker: Any) -> None:
-            os.environ.update(ONE_THREAD)
-            import numpy  # noqa: F401
-            from threadpoolctl import threadpool_limits
-
-            threadpool_limits(1)
-
-    client.register_plugin(OneThread())
     return client
+
+
+def _on_one_thread[Task, Result](work: Callable[[Task], Result], task: Task) -> Result:
+    """The rounding of a matrix product depends on how many threads share it. The worker is left as it was."""
+    import numpy  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return work(task)
