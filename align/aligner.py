@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from os import PathLike
@@ -20,8 +21,9 @@ from align.forced.anchors import Windows
 from align.forced.assembly import assemble, joined
 from align.forced.boundaries import Refiner
 from align.forced.decoder import decode
-from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
+from align.forced.dictionaries import G2PSource, LexiconSource, pronouncers, read_lexicons
 from align.forced.graph import FORGIVING, Phones
+from align.forced.languages import default_model
 from align.forced.passage import Passage, WordFits
 from align.forced.pronunciations import Script, Vocabulary
 from align.forced.revision import is_in_doubt, made_strict, revised, standard
@@ -44,6 +46,8 @@ class Aligner:
     `lexicons` come before the built-in dictionary, in order. `phones` is the phone set of the output, and `keywords`
     get their own phone labels. With `phonetic`, transcripts are phones and not words. With `states`, each phone
     lists its HMM states. With `strict`, every word is placed, in its dictionary form, and nothing is inserted.
+    `language` is an ISO 639 code. It makes the phones IPA and, unless it is English, the default model the universal
+    one. Words that no dictionary has are guessed by `g2p`, or else as the language would say them.
     """
 
     def __init__(
@@ -51,6 +55,8 @@ class Aligner:
         model: str | PathLike[str] | Model | None = None,
         *,
         lexicons: Iterable[LexiconSource] = (),
+        g2p: G2PSource | None = None,
+        language: str | None = None,
         accent: str = "auto",
         phones: str | None = None,
         keywords: Sequence[str] = (),
@@ -58,16 +64,18 @@ class Aligner:
         states: bool = False,
         strict: bool = False,
     ) -> None:
-        self.model = as_model(model).for_keywords(keywords)
+        self.model = as_model(model, default_model(language)).for_keywords(keywords)
+        phones = phones or ("ipa" if language and self.model.phone_set not in (None, "ipa") else None)
         if phones and phonesets.load(phones) and self.model.phone_set is None:
             raise UsageError(f"the model's phones are in no known set, so they cannot be written as {phones}")
-        dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic)
+        dictionaries = read_lexicons(self.model, lexicons, phonetic=phonetic, language=language)
         self.warnings = [problem for dictionary in dictionaries for problem in dictionary.problems]
         self.vocabularies = {
             name: Vocabulary(self.model, pronouncer, output_set=phones, keywords=keywords, reduced=not strict)
-            for name, pronouncer in pronouncers(self.model, dictionaries, accent).items()
+            for name, pronouncer in pronouncers(self.model, dictionaries, accent, language=language, g2p=g2p).items()
         }
         self.phones, self._refine = Phones.of(self.model), Refiner(self.model)
+        self._universal = bool(self.model.attributes)
         self._phonetic, self._states, self._strict = phonetic, states, strict
         self._phone_set = str(phones) if phones else self.model.phone_set
 
@@ -89,6 +97,9 @@ class Aligner:
 
         With `many_voices`, a clip that is clearly in another accent gets that one.
         """
+        if self._universal:
+            probes = list(probes)
+            self._extend([*clips, *probes])
         results: Results = {clip: self._align_long(clip) for clip in clips if not _is_short(clip)}
         if len(results) == len(clips):
             return results
@@ -116,13 +127,30 @@ class Aligner:
         lines, notes = [], []
         for alignment in alignments:
             for word in alignment.unknown:
-                pronouncer = self.vocabularies[alignment.accent].pronouncer
-                for variant in pronouncer(word):
+                vocabulary = self.vocabularies[alignment.accent]
+                pronouncer, variants = vocabulary.pronouncer, vocabulary.pronunciations(word)
+                for variant in variants:
                     labels = phonesets.spell(variant.phones, variant.stress, pronouncer.phone_set)
                     lines.append(f"{word}\t{' '.join(labels)}")
-                if not pronouncer(word):
+                if not variants:
                     notes.append(f"some unknown words were aligned as any sound: {pronouncer.reason(word)}")
         return lines, list(dict.fromkeys(notes))
+
+    def _extend(self, clips: Sequence[Clip]) -> None:
+        """Give the universal model all the phones that these clips need, before any is searched."""
+        [vocabulary] = self.vocabularies.values()
+        vocabulary.extend(chain.from_iterable(self._readable(clips).values()))
+        if vocabulary.model is not self.model:
+            self.model = vocabulary.model
+            self.scorer, self.phones, self._refine = Scorer(self.model), Phones.of(self.model), Refiner(self.model)
+
+    def _readable(self, clips: Sequence[Clip]) -> dict[Clip, list[Token]]:
+        """The tokens of each clip whose transcript can be read."""
+        tokens = {}
+        for clip in clips:
+            with suppress(LexalignError):
+                tokens[clip] = self._tokens(clip.text)
+        return tokens
 
     def _probe(self, clips: Iterable[Clip]) -> tuple[accents.Fits, Searched]:
         """The speaker's leaning, and the searches that showed it, so that they need not be repeated."""
@@ -138,9 +166,12 @@ class Aligner:
         """Take short clips through all the steps up to the search, in each named accent."""
         searched = Searched()
         banks, scripts = {}, dict[tuple[Clip, str], Script]()
+        readable = self._readable(clips)
+        for name in names:
+            self.vocabularies[name].prepare(chain.from_iterable(readable.values()))
         for clip in clips:
             try:
-                tokens = self._tokens(clip.text)
+                tokens = readable.get(clip) or self._tokens(clip.text)  # which says why there are none
                 own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
                 [banks[clip]] = model_input(clip, self.model)
                 scripts |= own

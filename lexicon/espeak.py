@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lexicon.entries import GUESSED, Pronunciation, Variants, converted, distinct
 from lexicon.languages import standard_code, three_letter_code
+from lexicon.text.unspaced import HAN
 from phonesets.errors import UsageError
 from phonesets.ipa import MARKS, features, normalise
 
@@ -34,7 +35,6 @@ _VOICES = {
 }  # fmt: skip
 _READ_HAN = ("cmn", "yue", "hak")
 _TONAL = (*_READ_HAN, "vi", "th", "shn", "my")
-_HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 # Punctuation would end a clause, and so a line of output; `[[` would begin phoneme names.
 _UNSAID = re.compile(r"(?<!\d)[.,:]|[.,:](?!\d)|^[-']+")
 _KEPT = frozenset("'-.,:/%&+@=#·\u200c\u200d")
@@ -153,7 +153,7 @@ def _run(*arguments: str, text: str = "") -> str:
 
 def _spelling(word: str, voice: str) -> str:
     """The word as plain text on one line; empty if the voice would only name its characters."""
-    if len(word) > LONGEST_WORD or (not voice.startswith(_READ_HAN) and _HAN.search(word)):
+    if len(word) > LONGEST_WORD or (not voice.startswith(_READ_HAN) and re.search(f"[{HAN}]", word)):
         return ""
     kept = (c if c in _KEPT or unicodedata.category(c)[0] in "LMNS" else " " for c in word)
     return _UNSAID.sub(" ", "".join(kept)).strip()

@@ -8,11 +8,17 @@ from typing import NamedTuple
 from lexicon.entries import unaccented
 from lexicon.text import numbers, tables
 from lexicon.text.quantities import MOST_READINGS, combine, read_quantity, unit_names
-from lexicon.text.splitting import lookup_key
+from lexicon.text.words import lookup_key
 
 _ROMAN = r"(?=.)M{0,3}(C[MD]|D?C{0,3})(X[CL]|L?X{0,3})(I[XV]|V?I{0,3})"
-_PARTS = r"\d+(?:,\d{3})*(?:\.\d+)?(?:(?:st|nd|rd|th|'?s)\b)?|[^\W\d_]+(?:'[^\W\d_]+)*|."
+_LETTERS = r"(?:[^\W\d_]|[\u0300-\u1fff](?<!\d))+"  # with the marks of the scripts that have them
+_PARTS = rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?:(?:st|nd|rd|th|'?s)\b)?|{_LETTERS}(?:'{_LETTERS})*|."
 _JOINTS = {"/": ["", "slash", "per"], ".": ["dot", ""], "*": ["", "times"]}
+# The dictionaries' spelling of each sound that is typed in many ways.
+_BACKCHANNELS = {
+    "mm-hmm": "[mu]m*-?h+u?m+(?<!uhm)", "mm-mm": "m+-m+", "hmm": "h+m+", "mm": "mm+", "shh": "shh+",
+    "uh-huh": "[au]h*-?huh?", "uh-uh": "uh-?uh", "uh": "u+h+", "um": "u+h*m+",
+}  # fmt: skip
 _NEED_STOP = tables.TITLES | tables.AFTER_NAMES | tables.BESIDE_NUMBERS
 _BEFORE_NUMERALS = tables.HEADINGS | tables.MONARCHS
 _MONTHS = {*tables.MONTHS, *(month[:3] for month in tables.MONTHS), "sept"}
@@ -42,6 +48,8 @@ def read_token(word: str, context: Context, known: Container[str]) -> tuple[tupl
     if word == "I" and context.before.lower() not in _BEFORE_NUMERALS:
         return (("i",),), False
     key = lookup_key(word, known)
+    if key not in known and not _unit(key, context) and (usual := _backchannel(key)) in known:
+        return ((usual,),), False
     expansions, owns_stop = _abbreviation(word, key, context)
     entries = [entry for entry in (key, f"{key}." * context.stop) if entry and entry in known]
     if owns_stop and len(key) == 1:
@@ -62,6 +70,11 @@ def read_token(word: str, context: Context, known: Container[str]) -> tuple[tupl
     if _is_money(word) and context.after.lower() in tables.SCALES and len(context.after) > 1:
         readings = numbers.amounts(re.sub(r"[^\d.]", "", key)) + (["a"] if key[1:] == "1" else [])
     return _as_keys(readings, known) or ((key,),), owns_stop
+
+
+def _backchannel(key: str) -> str:
+    spellings = _BACKCHANNELS.items() if key[0] in "ahmsu" and not key.strip("ahmsu-") else ()
+    return next((usual for usual, pattern in spellings if re.fullmatch(pattern, key)), key)
 
 
 def _as_keys(readings: list[str], known: Container[str]) -> tuple[tuple[str, ...], ...]:
@@ -171,10 +184,9 @@ def _roman(word: str, context: Context) -> list[str]:
 
 
 def _simplified(word: str) -> str:
-    """Without accents, or any other script's marks, which would otherwise part a word as punctuation does."""
+    """Without the accents of Latin letters, and with fractions spelled out in digits."""
     spaced = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word)  # 1½ is not 11/2
-    letters = unaccented(spaced).replace("ʻ", "").replace("⁄", "/")
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return unaccented(spaced).replace("ʻ", "").replace("⁄", "/")
 
 
 def _read_word(word: str, capitals: bool, known: Container[str]) -> list[str]:
@@ -186,7 +198,7 @@ def _read_word(word: str, capitals: bool, known: Container[str]) -> list[str]:
         if readings := read_quantity(key):  # before ² becomes 2
             return readings
         simple = _simplified(key)
-        if simple in known or not simple.replace("'", "").isalpha():
+        if simple in known or not all(c == "'" or unicodedata.category(c)[0] in "LM" for c in simple):
             key, word = simple, _simplified(word)
         else:
             return [key]

@@ -1,4 +1,4 @@
-"""English abbreviations, units and symbols. Readings are separated by `|`, likeliest first."""
+"""English abbreviations, units, symbols and noises. Readings are separated by `|`, likeliest first."""
 
 
 def _table(rows: str) -> dict[str, list[str]]:
@@ -74,3 +74,11 @@ RESPELLINGS = _table("""
     nought: naught, missus: mrs|mrs., miz: ms|ms., percent: per cent, honorable: honourable, a.: ay|eh,
     meter: metre, meters: metres, liter: litre, liters: litres, kilometer: kilometre, kilometers: kilometres
 """)
+
+# The words in which transcribers describe sounds. Without these, text in round or angle brackets is speech.
+NOISES = frozenset(
+    "unk noise noises spoken vocnoise background laugh laughs laughing laughter chuckle chuckles giggles cough coughs "
+    "coughing breath breathes inhales exhales sigh sighs sniff sniffs sneezes gasps groans yawns crying sobs clears "
+    "throat lip smack lipsmack music applause cheering beep bleep inaudible unintelligible indistinct indiscernible "
+    "unclear crosstalk cutoff hes hesitation foreign xxx ns br lg cg ls".split()
+)

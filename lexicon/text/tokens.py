@@ -2,41 +2,49 @@
 
 import re
 from collections.abc import Container, Iterator
-from enum import Enum
+from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
+import phonesets
 from lexicon.entries import word_key
+from lexicon.text.disfluencies import fragment, is_masked, stutter
 from lexicon.text.english import Context, is_plain, read_token
-from lexicon.text.splitting import lookup_key, word_spans
+from lexicon.text.layout import without_asides
+from lexicon.text.markup import may_have_markup, stripped
+from lexicon.text.tables import NOISES
+from lexicon.text.words import foreign_readings, lookup_key, word_spans
 from phonesets.memo import Memo
+from phonesets.pauses import is_pause
+
+LONGEST_TOKEN = 1000  # characters; a longer one is not read out
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     WORD = "word"  # each reading is a sequence of dictionary keys
     PHONES = "phones"  # the one reading is a sequence of phone symbols
     FRAGMENT = "fragment"  # the one reading is (the letters spoken,) or (the letters spoken, the whole word)
+    STUTTER = "stutter"  # the one reading is the letters of each false start, and then the word
+    MASKED = "masked"  # a word such as f***, of any sound; the one reading is (its spelling,)
     NOISE = "noise"  # a sound that is no word, such as [loud_breath]; no readings
     PAUSE = "pause"  # no readings
 
 
 class Token(NamedTuple):
-    text: str  # as spelled in the source, without edge punctuation
-    start: int  # character offsets of `text` in the source
+    text: str  # as spelled in the source, without edge punctuation or markup
+    start: int  # character offsets in the source
     end: int
     readings: tuple[tuple[str, ...], ...]  # likeliest first
     kind: Kind = Kind.WORD
 
 
 # Brackets that touch a hyphen and a letter are a fragment's, as in wor[d]-.
-_MARKUP = r"\[(?<!-\[)[^\[\]\n]{1,80}\](?!-(?!-))|\{[^{}]+\}|<[^<>\s]{1,30}>|\([^()\n]{1,12}\)"
+_MARK = r"\[(?<!-\[)[^\[\]\n]{1,80}\](?!-(?!-))|\{[^{}]+\}|<[^<>\[\]\n]{1,40}>|\(\(\s*\)\)|\([^()\n]{1,30}\)"
 _BRACKET = re.compile("[(<{[]")  # far quicker to look for than the marks themselves
-_FRAGMENT = r"([^\W\d_]+'?)(?:[(\[]([\w']+)[)\]])?-|-[(\[]([\w']+)[)\]]([^\W\d_]+)"
-_PAUSES = frozenset(["pause", "long pause", "short pause", "silence", "sil", "sp", "sl", "pau", "h#"])
-_NOISES = frozenset(
-    "unk noise spoken_noise vocnoise laugh laughs laughter cough coughs breath sigh sighs music applause inaudible "
-    "crosstalk ns br lg cg ls".split()
-)
+_SAID_OF_PAUSES = frozenset({"pause", "long pause", "short pause", "sl", "."})
+_EDGE_MARKS = '.,;:!?"“”~<>'
+_LOOSE_MARKS = "˥-˩⁰¹²³⁴⁵⁻ːˑ"  # in IPA, typed apart from their phone
+_DOTLESS_I = ("tr", "az")  # the languages in which the small form of I is ı
 
 
 class _Remembered(Memo[str, bool]):
@@ -49,39 +57,70 @@ class Tokeniser:
     """Splits transcripts, and remembers what it has met, so keep one for a whole corpus.
 
     `known` holds the dictionary's keys, whose spellings win over any stripping. Without `english`, nothing is expanded
-    and no letter loses its accent.
+    and no letter loses its accent; the code of the `language` then settles how capitals are made small.
     """
 
-    def __init__(self, known: Container[str], *, english: bool = True) -> None:
-        self._known = _Remembered(known.__contains__)
-        self._english = english
+    def __init__(self, known: Container[str], *, english: bool = True, language: str | None = None) -> None:
+        self._known = _Remembered(known.__contains__) if english else known
+        self._english, self._dotless = english, (language or "").partition("-")[0] in _DOTLESS_I
         # By whether the transcript is in capitals, and then by the run of characters between spaces.
-        self._chunks = {
-            capitals: Memo(partial(_chunk_tokens, self._known, english, capitals)) for capitals in (False, True)
-        }
+        self._chunks = {capitals: Memo(partial(self._chunk_tokens, capitals)) for capitals in (False, True)}
 
     def __call__(self, text: str, *, phones: bool = False) -> list[Token]:
         """With `phones`, the text is phone symbols: each is a token, unless `|` or braces group them into words."""
         if phones:
             return _phone_tokens(text)
+        text = without_asides(text)
+        if not (may_have_markup(text) and (steps := stripped(text, self._known))):
+            return self._tokens(text)
+        tokens = self._tokens(steps[-1].text)
+        for step in reversed(steps):
+            tokens = [Token(label, *step.source_span(start, end), *rest) for label, start, end, *rest in tokens]  # type: ignore[arg-type]
+        return tokens
+
+    def _tokens(self, text: str) -> list[Token]:
         capitals = self._english and _mostly_capitals(text[:1000])
-        chunks = self._chunks[capitals]
+        chunks, find, new = self._chunks[capitals], text.find, tuple.__new__
         tokens: list[Token] = []
         pending: list[int] = []  # tokens whose readings depend on their neighbours
         position = 0
-        for stop, resume, marked in _markup(text, self._known):
+        for stop, resume, marked in _marks(text, self._known) if _BRACKET.search(text) else [(len(text), 0, [])]:
             for chunk in text[position:stop].split():
-                position = text.find(chunk, position)
+                position = find(chunk, position)
                 for label, start, end, readings, kind in chunks[chunk]:
                     if not readings:
                         pending.append(len(tokens))
                     # A third of the cost of Token(), in the loop that every word passes.
-                    tokens.append(tuple.__new__(Token, (label, position + start, position + end, readings, kind)))
+                    tokens.append(new(Token, (label, position + start, position + end, readings, kind)))
                 position += len(chunk)
             tokens += marked
             position = resume
         if pending:
             _read_in_context(tokens, pending, text, self._known, capitals)
+        return tokens
+
+    def _chunk_tokens(self, capitals: bool, chunk: str) -> list[Token]:
+        """The tokens in a run without spaces. Those that need their context have no readings yet."""
+        known, english = self._known, self._english
+        word = chunk[:-1] if chunk[-1] in ",.;:?!" and chunk.lower() not in known else chunk
+        if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1] == ".", capitals, known):
+            return [Token(word, 0, len(word), ((key,),))]
+        if ("-" in chunk or "*" in chunk) and (token := _disfluency(chunk, known)):
+            return [token]
+        tokens = []
+        readings: tuple[tuple[str, ...], ...]
+        for start, end in word_spans(chunk, known, english):
+            word = chunk[start:end]
+            key = lookup_key(word, known)
+            if len(word) > LONGEST_TOKEN:
+                readings = ((key,),)
+            elif english:
+                stop = chunk.startswith((".", "\\."), end)
+                readings = ((key,),) if is_plain(word, key, stop, capitals, known) else ()
+            else:
+                small = lookup_key(word.replace("I", "ı" if self._dotless else "I").replace("İ", "i"), known)
+                readings = foreign_readings(key if key in known and small not in known else small, known)
+            tokens.append(Token(word, start, end, readings))
         return tokens
 
 
@@ -91,63 +130,69 @@ def tokenise(text: str, known: Container[str], *, english: bool = True, phones: 
 
 
 def _mostly_capitals(text: str) -> bool:
-    return text.isupper() or (not text.islower() and sum(map(str.isupper, text)) > sum(map(str.islower, text)))
+    if text.isupper() or text.islower():
+        return text.isupper()
+    letters = text.encode(errors="replace")  # bytes are far quicker to count by kind
+    return len(letters.translate(None, bytes(range(65, 91)))) < len(letters.translate(None, bytes(range(97, 123))))
 
 
-def _chunk_tokens(known: Container[str], english: bool, capitals: bool, chunk: str) -> list[Token]:
-    """The tokens in a run without spaces. Those that need their context have no readings yet."""
-    word = chunk[:-1] if chunk[-1] in ",.;:?!" and chunk.lower() not in known else chunk
-    if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1] == ".", capitals, known):
-        return [Token(word, 0, len(word), ((key,),))]
-    if "-" in chunk and (fragment := _fragment(chunk, known)):
-        return [fragment]
-    tokens = []
-    readings: tuple[tuple[str, ...], ...]
-    for start, end in word_spans(chunk, known, english):
-        word = chunk[start:end]
-        key = lookup_key(word, known)
-        if english:
-            readings = ((key,),) if is_plain(word, key, chunk.startswith((".", "\\."), end), capitals, known) else ()
-        else:
-            readings = ((key,) if key in known else tuple(filter(None, key.split("-"))),)
-        tokens.append(Token(word, start, end, readings))
-    return tokens
-
-
-def _fragment(chunk: str, known: Container[str]) -> Token | None:
-    word = chunk.strip('.,;:!?"“”~*<>')
-    if not (match := re.fullmatch(_FRAGMENT, word)) or word_key(word) in known:
+def _disfluency(chunk: str, known: Container[str]) -> Token | None:
+    """A fragment that does not name its word has no reading yet: the next word may be it."""
+    word = chunk.strip(_EDGE_MARKS + "()'‘’«»…—")
+    reading: tuple[str, ...]
+    if len(chunk) > LONGEST_TOKEN or word_key(word) in known:
         return None
-    head, lost_tail, lost_head, tail = (word_key(group or "") for group in match.groups())
-    if not (lost_head or lost_tail) and head in known and re.search("[aeiouy]", head):
-        return None  # a whole word before a dash
-    reading = (head + tail, lost_head + head + tail + lost_tail) if lost_head or lost_tail else (head,)
+    if is_masked(word):
+        kind, reading = Kind.MASKED, (word_key(word),)
+    elif reading := stutter(word, known):
+        kind = Kind.STUTTER
+    elif word_key(word := chunk.strip(_EDGE_MARKS + "*")) not in known and (reading := fragment(word, known)):
+        kind, reading = Kind.FRAGMENT, reading if len(reading) > 1 else ()
+    else:
+        return None
     start = chunk.index(word)
-    return Token(word, start, start + len(word), (reading,), Kind.FRAGMENT)
+    return Token(word, start, start + len(word), (reading,) if reading else (), kind)
 
 
-def _markup(text: str, known: Container[str]) -> Iterator[tuple[int, int, list[Token]]]:
+def _marks(text: str, known: Container[str]) -> Iterator[tuple[int, int, list[Token]]]:
     """The span of each bracketed mark and the tokens that it stands for, then an empty one at the end."""
-    italics = "</i>" in text
-    for match in re.finditer(_MARKUP, text) if _BRACKET.search(text) else ():
+    for match in re.finditer(_MARK, text):
         mark, (start, end) = match[0], match.span()
         inside = mark[1:-1].strip().lower()
         if not inside:
             continue
         if word_key(mark) in known:
             yield start, end, [Token(mark, start, end, ((word_key(mark),),))]
-        elif inside in _PAUSES or inside == ".":
+        elif mark == "<s>" or (mark[0] == "[" and (inside[0] in "</" or inside[-1] in ">/")):
+            yield start, end, []  # the start of a sentence, or a sound that overlaps speech
+        elif is_pause(mark) or is_pause(inside) or inside in _SAID_OF_PAUSES:
             yield start, end, [Token(mark, start, end, (), Kind.PAUSE)]
-        elif mark[0] == "[":
-            overlaps_speech = inside[0] in "</" or inside[-1] in ">/"
-            yield start, end, [] if overlaps_speech else [Token(mark, start, end, (), Kind.NOISE)]
-        elif inside in _NOISES or (mark[0] == "{" and len(inside) > 3 and inside.replace("_", "").isalpha()):
+        elif mark[0] == "<" and (cut := re.fullmatch(r"(?:cutoff|hes)[-_]([\w']+)", inside)):
+            yield start, end, [Token(mark, start, end, (("", word_key(cut[1])),), Kind.FRAGMENT)]
+        elif mark[0] == "[" or _names_a_noise(inside) or (mark[0] == "{" and _are_words(mark[1:-1].split())):
             yield start, end, [Token(mark, start, end, (), Kind.NOISE)]
         elif mark[0] == "{":
             yield start, end, [_phone_token(mark[1:-1], start + 1)]
-        elif mark[0] == "<" and (inside[0] == "/" or inside == "s" or (inside == "i" and italics)):
-            yield start, end, []
     yield len(text), len(text), []
+
+
+def _names_a_noise(inside: str) -> bool:
+    """Such as `lip smack` or `inaudible 0:12`; and the `( )` that stands for words that were not made out."""
+    words = re.findall(r"[^\W\d_]+", inside)
+    return NOISES.issuperset(words) if words else inside[0] == "("
+
+
+def _are_words(symbols: list[str]) -> bool:
+    """Whether what is in braces describes a sound, as `{um}` does, and is not phones. X-SAMPA mixes its cases."""
+    shortest = 2 if len(symbols) == 1 else 3
+    words = [
+        symbol
+        for symbol in symbols
+        if re.fullmatch("[a-z_-]+|[A-Z_-]+|[A-Z][a-z_-]{3,}", symbol)
+        and len(symbol) >= shortest
+        and not any(symbol.lower() in phonesets.load(name) for name in ("beep", "timit"))
+    ]
+    return 2 * len(words) >= len(symbols)
 
 
 def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: Container[str], capitals: bool) -> None:
@@ -155,8 +200,12 @@ def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: 
     bare = [token.text for token in tokens]
     seen = {}
     for index in sorted({*pending, *after_numbers}):
-        word, start, end, _, kind = tokens[index]
-        if kind is not Kind.WORD:
+        word, start, end, readings, kind = tokens[index]
+        if kind is Kind.FRAGMENT and not readings:
+            tokens[index] = Token(
+                word, start, end, (_false_start(word_key(word[:-1]), bare[index + 1 : index + 6]),), kind
+            )
+        if kind is not Kind.WORD or len(word) > LONGEST_TOKEN:
             continue
         gap = text[tokens[index - 1].end : start].strip() if index else ""
         following = text[end : end + 2]
@@ -171,16 +220,22 @@ def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: 
         tokens[index] = Token(text[start:end], start, end, readings)
 
 
+def _false_start(spoken: str, following: list[str]) -> tuple[str, ...]:
+    """The letters, with the next whole word if they begin it."""
+    whole = word_key(next((word for word in following if not word.endswith("-")), ""))
+    return (spoken, whole) if whole.startswith(spoken) and whole.replace("'", "").isalpha() else (spoken,)
+
+
 def _phone_token(symbols: str, offset: int) -> Token:
     label = symbols.strip()
     start = offset + symbols.index(label)
-    if label.lower() in _PAUSES:
+    if is_pause(label) or label.lower() in _SAID_OF_PAUSES:
         return Token(label, start, start + len(label), (), Kind.PAUSE)
     return Token(label, start, start + len(label), (tuple(label.split()),), Kind.PHONES)
 
 
 def _phone_tokens(text: str) -> list[Token]:
     # X-SAMPA has { and } as vowels, so braces group only where they touch a symbol.
-    pattern = r"([^|\s][^|\n]*)" if "|" in text else r"\{([^\s{}][^{}]*)\}|(\S+)"
+    pattern = r"([^|\s][^|\n]*)" if "|" in text else rf"\{{([^\s{{}}][^{{}}]*)\}}|(\S+(?: [{_LOOSE_MARKS}]+(?!\S))*)"
     groups = ((match, match.lastindex or 0) for match in re.finditer(pattern, text))
-    return [_phone_token(match[group], match.start(group)) for match, group in groups]
+    return [_phone_token(match[group], match.start(group)) for match, group in groups if match[group].strip("ˈˌ.‿‖ ")]

@@ -1,14 +1,19 @@
-"""Finding the words in a run of characters without spaces."""
+"""The words in a run of characters without spaces."""
 
 import re
 import unicodedata
 from collections.abc import Container, Iterator
 
 from lexicon.entries import word_key
-from lexicon.text.tables import SYMBOLS
+from lexicon.text.tables import CURRENCIES, SYMBOLS
+from lexicon.text.unspaced import UNSPACED, divide
 
 # Dashes, ellipses, and punctuation whose space was forgotten. Between digits, most of these belong to the number.
-_BREAK = r"[—―…;!?“”«»|\u200b，。、；！？]|-{2,}|\.{2,}|(?<!\d)[–,]|[–,](?![\d$£€])|(?<=[a-z]{2})[.:](?=[A-Z][a-z]|I\b)"
+_BREAK = (
+    r"[—―…;!?“”„«»|\u200b，。、；：！？（）「」『』《》【】・।॥،؛؟]|-{2,}|\.{2,}|(?<!\d)[–,]|[–,](?![\d$£€])"
+    r"|(?<=[a-z]{2})[.:](?=[A-Z][a-z]|I\b)"
+)
+_SAID_IN_ANY_LANGUAGE = frozenset({*"%&°§", *CURRENCIES})
 _TYPOGRAPHY = str.maketrans({"\\": "", "\xad": "", "\u2060": "", "\ufeff": "", "‐": "-", "‑": "-"})
 _APOSTROPHES = "['‘`´ʼʻ]"
 _REACH = 3  # the most marks on either side that a dictionary's spelling is tried with
@@ -28,22 +33,46 @@ def lookup_key(word: str, known: Container[str]) -> str:
 def word_spans(chunk: str, known: Container[str], english: bool) -> Iterator[tuple[int, int]]:
     """The start and end of each word. Punctuation stays where the dictionary's spelling has it."""
     start, end = _trim(chunk, known, english)
-    if start < end and (chunk[start:end].isalpha() or lookup_key(chunk[start:end], known) in known):
+    unspaced = not english and not chunk.isascii() and re.search(UNSPACED, chunk)
+    if start < end and ((chunk[start:end].isalpha() and not unspaced) or lookup_key(chunk[start:end], known) in known):
         yield start, end
         return
     position = 0
     for stop, resume in [*(match.span() for match in re.finditer(_BREAK, chunk)), (len(chunk), 0)]:
-        start, end = _trim(chunk[position:stop], known, english)
-        if start < end:
-            yield position + start, position + end
+        piece = chunk[position:stop]
+        for first, last in divide(piece, known) if unspaced else [(0, len(piece))]:
+            start, end = _trim(piece[first:last], known, english)
+            if start < end:
+                yield position + first + start, position + first + end
         position = resume
+
+
+def foreign_readings(key: str, known: Container[str]) -> tuple[tuple[str, ...], ...]:
+    """How a word of any language but English may be read: whole, or as the parts that the dictionary has."""
+    if key in known:
+        return ((key,),)
+    if re.fullmatch("1[1-9][0-9][1-9]|1[1-9][1-9]0", key):  # many languages count years in hundreds
+        return (key,), (key[:2], "100", key[2:].lstrip("0"))
+    parts = tuple(piece for part in key.split("-") if part for piece in _clitics(part, known))
+    return (parts if any(part in known for part in parts) else (key,),)
+
+
+def _clitics(key: str, known: Container[str]) -> list[str]:
+    """Dictionaries have French `l'` and Dutch `'s` as words."""
+    head, mark, tail = key.partition("'")
+    if key not in known and head and tail:
+        if head + mark in known:
+            return [head + mark, tail]
+        if mark + tail in known:
+            return [head, mark + tail]
+    return [key]
 
 
 def _trim(piece: str, known: Container[str], english: bool) -> tuple[int, int]:
     def is_spoken(character: str) -> bool:
-        return character.isalnum() or (english and character in SYMBOLS)
+        return character.isalnum() or character in (SYMBOLS if english else _SAID_IN_ANY_LANGUAGE)
 
-    start, end = 0, len(piece)
+    start, end = int(piece[:1] == "+" and piece[1:2].isalpha()), len(piece)  # FAVE's mark on a mispronounced word
     while start < end and not is_spoken(piece[start]):
         start += 1
     if start == end:
