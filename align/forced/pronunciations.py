@@ -64,7 +64,7 @@ class Vocabulary:
         self._tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None, language=pronouncer.language)
         self._phone_set, self._output_set = model.phone_set, output_set
         self._reductions = model.reductions if reduced else {}
-        self._universal, self._asked = model if model.attributes else None, set[str]()
+        self._universal, self.needed = model if model.attributes else None, set[str]()
         self._use(model)
         self._labeller = None
         if keywords:
@@ -95,10 +95,10 @@ class Vocabulary:
             with suppress(LexalignError):  # reported with its own transcript
                 said += [self._typed(token.readings[0])] if token.kind is Kind.PHONES else []
         phones = {phone for own in said for phone in own.phones}
-        if self._universal and (self.model is self._universal or not phones <= self._asked):
-            self._asked |= phones
-            spare = [f"ə{number:04}" for number in range(-len(self._asked - NON_SPEECH) % _PHONES_AT_A_TIME)]
-            self._use(with_phones(self._universal, [*self._asked, *spare]))
+        if self._universal and (self.model is self._universal or not phones <= self.needed):
+            self.needed |= phones
+            spare = [f"ə{number:04}" for number in range(-len(self.needed - NON_SPEECH) % _PHONES_AT_A_TIME)]
+            self._use(with_phones(self._universal, [*self.needed, *spare]))
 
     def script(self, tokens: list[Token]) -> Script:
         if unread := self._unread(tokens):
