@@ -12,6 +12,7 @@ from align.corpus.listings import PARSERS, AudioIndex, Listed, read_listing
 from align.corpus.recordings import Recording
 from align.corpus.sidecars import pair_files
 from align.corpus.transcripts import (
+    LAST_SUFFIXES,
     SUFFIXES,
     Candidate,
     Rank,
@@ -20,6 +21,7 @@ from align.corpus.transcripts import (
     needs_no_listing,
     read_candidate,
 )
+from align.formats.tiers import Layout
 from phonesets import journal
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 
@@ -39,7 +41,7 @@ def find_recordings(corpus: str | os.PathLike[str], *, exclude: Path | None = No
             recordings = _from_folder(corpus, exclude)
         elif corpus.suffix.lower() in PARSERS or corpus.name == "wav.scp":
             recordings = _from_listing(corpus, exclude)
-        elif corpus.suffix.lower() in SUFFIXES:
+        elif corpus.suffix.lower() in (*SUFFIXES, *LAST_SUFFIXES):
             raise UsageError("this is a transcript; name its audio file, or the folder that holds both", corpus)
         else:
             recordings = _from_folder(corpus.parent, None, only=corpus.name)
@@ -55,15 +57,15 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
     def unlisted(relative: str, error: LexalignError) -> None:
         recordings.append(Recording(PurePosixPath(relative), relative, root / relative, problem=str(error)))
 
-    files = _without_outputs(root, list(walk(root, exclude=exclude, deep=not only, on_error=unlisted)))
+    files = _without_outputs(root, list(walk(root, exclude=exclude, deep=not only, pipes=True, on_error=unlisted)))
     audio = [file for file in files if is_audio(file.suffix) and file.relative != only]
     audio = audio or [file for file in files if file.suffix in PARAMETER_SUFFIXES and file.relative != only]
     if only:
         stem, suffix = os.path.splitext(only)
         audio.append(File(str(root / only), only, stem, suffix.lower()))
-    sidecars, orphans = pair_files(audio, [file for file in files if file.suffix in SUFFIXES])
+    sidecars, orphans = pair_files(audio, files, SUFFIXES)
     wanted = audio[-1:] if only else audio
-    found = {file.path: [read_candidate(Path(own.path)) for own in sidecars.get(file.path, ())] for file in wanted}
+    found = {file.path: _candidates(file, sidecars) for file in wanted}
     hint = ""
     if lacking := {path for path, candidates in found.items() if not needs_no_listing(candidates)}:
         listings = [file for file in files if _may_be_listing(file, file in orphans)]
@@ -71,6 +73,9 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
         recordings += [] if only else missing
         if 2 * sum(map(bool, found.values())) > len(found):  # most have transcripts, so it is some other table
             hint = ""
+        if bare := [file for file in wanted if not found[file.path]]:
+            others, _ = pair_files(audio, files, LAST_SUFFIXES)
+            found |= {file.path: _first_readable(_candidates(file, others)) for file in bare}
     home = root.resolve().name
     for file in wanted:
         name, speaker = PurePosixPath(file.stem), file.folder or home
@@ -78,6 +83,15 @@ def _from_folder(root: Path, exclude: Path | None, only: str = "") -> list[Recor
     if audio and not only:
         recordings += _without_audio(orphans, sidecars)
     return recordings
+
+
+def _candidates(audio: File, sidecars: dict[str, list[File]]) -> list[Candidate]:
+    return [read_candidate(Path(own.path), Path(audio.path)) for own in sidecars.get(audio.path, ())]
+
+
+def _first_readable(candidates: list[Candidate]) -> list[Candidate]:
+    readable = [(path, found) for path, found in candidates if isinstance(found, Transcript) and found.utterances]
+    return (readable or [(path, found) for path, found in candidates if isinstance(found, LexalignError)])[:1]
 
 
 def _may_be_listing(file: File, is_orphan: bool) -> bool:
@@ -139,7 +153,9 @@ def _lost(item: Listed, listing: Path) -> Recording:
 
 
 def _candidate(item: Listed, listing: Path, rank: Rank = Rank.TRANSCRIPT) -> Candidate:
-    return listing, LexalignError(item.problem) if item.problem else Transcript(item.utterances, rank)
+    if item.problem:
+        return listing, LexalignError(item.problem)
+    return listing, Transcript(item.utterances, rank, layout=Layout(sides=item.sides), listed=True)
 
 
 def _without_audio(orphans: dict[File, None], sidecars: dict[str, list[File]]) -> Iterator[Recording]:

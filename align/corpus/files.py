@@ -34,9 +34,13 @@ def walk(
     *,
     exclude: Path | None = None,
     deep: bool = True,
+    pipes: bool = False,
     on_error: Callable[[str, LexalignError], object] | None = None,
 ) -> Iterator[File]:
-    """Each file that is not hidden, in a fixed order. Links to folders are followed, unless they lead in a circle."""
+    """Each file that is not hidden, in a fixed order. Links to folders are followed, unless they lead in a circle.
+
+    Opening a pipe or a device may never end, so they are left out unless `pipes` asks for them.
+    """
     barred = {_identity(exclude)} if exclude and exclude.is_dir() else set()
 
     def visit(folder: str, prefix: str, barred: set[tuple[int, int]]) -> Iterator[File]:
@@ -45,15 +49,15 @@ def walk(
             if prefix and identity in barred:
                 return
             with os.scandir(folder) as entries:
-                listed = sorted((entry.name, entry.path, entry.is_dir()) for entry in entries)
+                listed = sorted((entry.name, entry.path, *_kind(entry)) for entry in entries)
         except OSError as error:
             failure = LexalignError(f"cannot list the folder: {error.strerror}", folder)
             if not prefix or on_error is None:
                 raise failure from None
             on_error(prefix[:-1], failure)
             return
-        for name, path, is_folder in listed:
-            if name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "lost+found"):
+        for name, path, is_folder, is_pipe in listed:
+            if name.startswith((".", "~$")) or name in ("__MACOSX", "@eaDir", "lost+found") or (is_pipe and not pipes):
                 continue
             if not is_folder:
                 stem, suffix = os.path.splitext(name)
@@ -74,6 +78,14 @@ def lineage(folder: str) -> Iterator[str]:
     while folder:
         yield folder
         folder = folder.rpartition("/")[0]
+
+
+def _kind(entry: os.DirEntry[str]) -> tuple[bool, bool]:
+    """Whether it is a folder, and whether a pipe or the like. A broken link is a file, which fails alone."""
+    try:
+        return entry.is_dir(), not (entry.is_file() or entry.is_dir()) and os.path.exists(entry.path)
+    except OSError:
+        return False, False
 
 
 def _identity(folder: str | Path) -> tuple[int, int]:

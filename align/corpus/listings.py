@@ -9,14 +9,16 @@ from typing import NamedTuple
 from align.alignment import Utterance
 from align.audio.sources import PARAMETER_SUFFIXES
 from align.corpus.files import File, fold, is_audio, lineage
-from align.corpus.transcripts import check_size
 from align.formats.kaldi import read_kaldi
-from align.formats.manifests import parse_manifest
+from align.formats.limits import check_size
+from align.formats.manifests import parse_json_manifest, parse_manifest
 from align.formats.nist import parse_stm, parse_trn
 from align.formats.prompts import parse_id_lines, parse_mlf_entries
 from align.formats.utterances import Entry, arrange
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
+
+_LONGEST_PATH = 4096
 
 
 def _parse_text(text: str, path: Path) -> Iterator[Entry]:
@@ -29,6 +31,7 @@ PARSERS = {
     **dict.fromkeys((".csv", ".tsv", ".psv"), parse_manifest),
     **dict.fromkeys((".trn", ".dot", ".transcription", ".ref"), parse_trn),
     **dict.fromkeys((".txt", ".data"), _parse_text),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), parse_json_manifest),
     ".stm": parse_stm,
     ".mlf": parse_mlf_entries,
 }
@@ -42,6 +45,7 @@ class Listed(NamedTuple):
     utterances: tuple[Utterance, ...]
     problem: str
     name: str
+    sides: tuple[tuple[str, str, str], ...]  # as in `Layout`
 
 
 class AudioIndex:
@@ -112,8 +116,17 @@ def read_listing(path: Path, index: AudioIndex, near: str = "") -> list[Listed]:
     for (audio, name), group in groups.items():
         paths, fault = located[group[0].key]
         turns = list(dict.fromkeys(utterance for entry in group for utterance in entry.utterances))
-        listed.append(Listed(group[0].key, audio if paths else "", arrange(turns), _problem(group, fault, path), name))
+        utterances, problem = arrange(turns), _problem(group, fault, path)
+        listed.append(
+            Listed(group[0].key, audio if paths else "", utterances, problem, name, _sides(group, utterances))
+        )
     return listed
+
+
+def _sides(group: list[Entry], utterances: tuple[Utterance, ...]) -> tuple[tuple[str, str, str], ...]:
+    sides = {(own.speaker, own.channel): entry.side for entry in group for own in entry.utterances if own.text}
+    tiers = {own.tier: sides.get((own.speaker, own.channel)) for own in utterances}
+    return tuple((tier, *side) for tier, side in tiers.items() if side)
 
 
 def _problem(group: list[Entry], fault: str, listing: Path) -> str:
@@ -143,6 +156,8 @@ def _one_spelling(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def _locate(key: str, bases: list[Path], index: AudioIndex, near: str) -> tuple[list[str], str]:
+    if len(key) > _LONGEST_PATH:
+        return [], f"the audio's name has more than {_LONGEST_PATH} characters"
     if "." in key or "/" in key:
         for base in bases:
             if os.path.isfile(direct := os.path.join(base, key.replace("\\", "/"))):

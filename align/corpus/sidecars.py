@@ -1,11 +1,10 @@
 """Which transcript files are named like which audio files."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from align.corpus.files import File, fold
-from align.corpus.transcripts import SUFFIXES
 
 
 def _without_tag(stem: str) -> str:
@@ -16,10 +15,13 @@ def _ending(depth: int, barred: set[str], file: File) -> Hashable:
     return None if file.folder in barred else tuple(fold(file.stem).split("/")[-depth:])
 
 
-def pair_files(audio: list[File], texts: list[File]) -> tuple[dict[str, list[File]], dict[File, None]]:
+def pair_files(
+    audio: list[File], files: list[File], suffixes: Sequence[str]
+) -> tuple[dict[str, list[File]], dict[File, None]]:
     """The transcripts of each audio file, by its path, and the transcripts that are named like no audio."""
     sidecars: dict[str, list[File]] = {}
-    orphans = dict.fromkeys(sorted(texts, key=lambda file: SUFFIXES.index(file.suffix)))
+    texts = [file for file in files if file.suffix in suffixes]
+    orphans = dict.fromkeys(sorted(texts, key=lambda file: suffixes.index(file.suffix)))
 
     def match(audio_key: Callable[[File], Hashable], text_key: Callable[[File], Hashable]) -> None:
         """Pair what is still unpaired, where a key stands for one name on each side."""
@@ -29,9 +31,9 @@ def pair_files(audio: list[File], texts: list[File]) -> tuple[dict[str, list[Fil
         for file in audio if groups else ():
             if group := groups.get(audio_key(file)):
                 group[0].append(file)
-        for files, named in groups.values():
-            if len({file.stem for file in files}) == 1 == len({text.folder for text in named}):
-                for file in files:
+        for own, named in groups.values():
+            if len({file.stem for file in own}) == 1 == len({text.folder for text in named}):
+                for file in own:
                     # LibriTTS has `.original` beside `.normalized`, which is what was said.
                     sidecars.setdefault(file.path, [t for t in named if not t.stem.endswith(".original")] or named)
                 for text in named:

@@ -1,4 +1,4 @@
-"""A transcript in a file of its own, named like its audio."""
+"""A transcript in a file of its own, and the choice among those that a recording has."""
 
 import re
 from enum import IntEnum
@@ -8,23 +8,30 @@ from typing import NamedTuple
 from align.alignment import Utterance
 from align.corpus.channels import assign_channels
 from align.corpus.files import fold
-from align.corpus.labels import read_labels
-from align.corpus.recordings import Recording
+from align.corpus.recordings import Recording, person
+from align.formats.chat import is_chat, parse_chat
 from align.formats.htk.labels import parse_lab
+from align.formats.json_format import FORMAT, parse_json
+from align.formats.limits import MAX_SPEAKERS, check_size
 from align.formats.nist import parse_trn
 from align.formats.prompts import from_htk_rows
-from align.formats.subtitles import parse_subtitles
-from align.formats.times import parse_span
-from align.formats.utterances import arrange, from_tiers, is_alignment, speaker_tiers
+from align.formats.segments import parse_segments
+from align.formats.subtitles import is_subtitles, parse_subtitles
+from align.formats.textgrid import is_textgrid, parse_grid
+from align.formats.tiers import Grid, Layout, Tiers, as_tiers
+from align.formats.timed_rows import parse_timed_rows, timed_columns
+from align.formats.utterances import arrange, from_cues, from_tiers, is_alignment, speaker_tiers
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
 
 # Of transcripts with the same words, the earliest here is used: it says the most.
-SUFFIXES = (".eaf", ".textgrid", ".lab", ".txt", ".dot", ".trn", ".srt", ".vtt")
-MAX_BYTES = 256 << 20
+SUFFIXES = (".eaf", ".textgrid", ".cha", ".lab", ".txt", ".dot", ".trn", ".srt", ".vtt")
+# Many other things have these, so such a file is a transcript only for a recording that has no other.
+LAST_SUFFIXES = (".json", ".jsonl", ".tsv", ".csv", ".md", ".html", ".htm")
+TIERED = (".textgrid", ".eaf")
 _TWO_NUMBERS = re.compile(r"^[ \t]*\d[\d.,]*[^\S\n]+\d", re.MULTILINE)
 _TIMIT = re.compile(r"0\s+(?:[2-9]\d{3}|\d{5,9})\s+(\S.*)")
-_AUDACITY = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 class Rank(IntEnum):
@@ -39,65 +46,90 @@ class Transcript(NamedTuple):
     utterances: tuple[Utterance, ...]
     rank: Rank = Rank.TRANSCRIPT
     tiers: tuple[str, ...] = ()  # all its speakers in order, where that order may stand for channels
+    layout: Layout = Layout()
+    listed: bool = False  # beside other recordings', so that a name such as `A` is the same person in them all
 
 
-def check_size(path: Path) -> None:
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise LexalignError(error.strerror or str(error), path) from None
-    if size > MAX_BYTES:
-        raise LexalignError(f"too large for a transcript: the limit is {MAX_BYTES >> 20} MiB", path)
+type Candidate = tuple[Path, Transcript | LexalignError]
 
 
-def read_transcript(path: Path) -> Transcript:
-    check_size(path)
-    suffix = path.suffix.lower()
-    if suffix in (".textgrid", ".eaf"):
-        from align.formats.elan import parse_elan
-
-        tiers = parse_elan(read_text(path), path) if suffix == ".eaf" else read_labels(path)
-        rank = Rank.ALIGNMENT if is_alignment(tiers) else Rank.TRANSCRIPT
-        return Transcript(from_tiers(tiers), rank, tuple(speaker_tiers(tiers)))
+def read_transcript(path: Path, audio: Path | None = None) -> Transcript:
+    """Where a `.txt` or `.lab` holds another format, its contents decide."""
+    suffix = check_size(path).suffix.lower()
+    if suffix in TIERED:
+        return _from_tiers(_read_tiers(path, audio)[0])
     text = read_text(path)
-    if suffix in (".srt", ".vtt"):
-        return Transcript(parse_subtitles(text, path), Rank.SUBTITLES)
+    plain = suffix in (".lab", ".txt")
     if suffix in (".dot", ".trn"):
-        entries = list(parse_trn(text, path))
-        own = [entry for entry in entries if entry.key.lower() == path.stem.lower()]
-        chosen = own or [entry for entry in entries if entry.key] or entries
-        text = " ".join(entry.utterances[0].text for entry in chosen)
+        text = _own_lines(text, path)
+    elif suffix in (".srt", ".vtt") or (plain and is_subtitles(text)):
+        return _from_layout(parse_subtitles(text, path), Rank.SUBTITLES)
+    elif suffix == ".cha" or (plain and is_chat(text)):
+        return _from_layout(Layout(tuple(parse_chat(text, path))), Rank.TRANSCRIPT)
+    elif suffix in (".json", ".jsonl") or (plain and _JSON.match(text)):
+        if FORMAT in text[:200]:
+            return _from_tiers(as_tiers(parse_json(text, path)))
+        return _from_layout(Layout(tuple(parse_segments(text, path))), Rank.SUBTITLES)
+    elif plain and is_textgrid(text):
+        return _from_tiers(_read_tiers(path, audio)[0])
+    elif columns := timed_columns(text, loosely=suffix in (".tsv", ".csv")):
+        return Transcript(arrange(parse_timed_rows(text, *columns, path)))
+    elif suffix in (".tsv", ".csv"):
+        return Transcript(())  # some other table, or a manifest
     elif _TWO_NUMBERS.search(text, 0, 500):
-        if labels := _audacity_labels(text, path):
-            return Transcript(labels)
         if timit := _TIMIT.fullmatch(text.strip()):
             text = timit[1]
-        elif suffix == ".lab" and (rows := parse_lab(text, path)):
+        elif rows := parse_lab(text, path):
             return Transcript(from_htk_rows(rows), Rank.ALIGNMENT)
     return Transcript((Utterance(text.strip(), ""),) if text.strip() else ())
 
 
-def _audacity_labels(text: str, path: Path) -> tuple[Utterance, ...]:
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip() and line[0] != "\\"]
-    turns = []
-    for number, line in lines:
-        if not (match := _AUDACITY.fullmatch(line)):
-            return ()
-        try:
-            turns.append(Utterance(match[3] or "", "", *parse_span(match[1], match[2])))
-        except ValueError as error:
-            raise LexalignError(str(error), path, number) from None
-    return arrange(turns)
+def own_tiers(recording: Recording) -> Grid | None:
+    """All the tiers of its transcript, if that has any."""
+    path = recording.transcript
+    return _read_tiers(path, recording.audio)[1] if path and path.suffix.lower() in TIERED else None
 
 
-_ANONYMOUS = re.compile(r"(speaker|spkr?|talker|participant|voice)[ _-]?([a-z]|\d\d?)?|[a-z]|s?\d|left|right", re.I)
+def _read_tiers(path: Path, audio: Path | None) -> tuple[Tiers, Grid]:
+    """Those that may be speech, and all of them."""
+    if path.suffix.lower() == ".eaf":
+        from align.formats.elan import parse_elan
 
-Candidate = tuple[Path, Transcript | LexalignError]
-
-
-def read_candidate(path: Path) -> Candidate:
+        return parse_elan(read_text(path), path, audio)
     try:
-        return path, read_transcript(path)
+        grid = parse_grid(path.read_bytes(), path)
+    except OSError as error:
+        raise LexalignError(error.strerror or str(error), path) from None
+    if grid.start and audio:
+        from align.audio.samples import audio_info
+
+        grid = grid.on_audio(audio_info(audio).duration)
+    return grid.labelled(), grid
+
+
+def _from_tiers(tiers: Tiers) -> Transcript:
+    rank = Rank.ALIGNMENT if is_alignment(tiers) else Rank.TRANSCRIPT
+    return Transcript(from_tiers(tiers), rank, tuple(speaker_tiers(tiers)))
+
+
+def _from_layout(layout: Layout, rank: Rank) -> Transcript:
+    if all(cue.end for cue in layout.cues):
+        layout = layout._replace(cues=tuple(sorted(layout.cues, key=lambda cue: cue.start)))
+    return Transcript(from_cues(layout.cues), rank, layout=layout)
+
+
+def _own_lines(text: str, path: Path) -> str:
+    entries = list(parse_trn(text, path))
+    own = [entry for entry in entries if entry.key.lower() == path.stem.lower()]
+    chosen = own or [entry for entry in entries if entry.key] or entries
+    if bad := next((entry for entry in chosen if entry.problem), None):
+        raise LexalignError(bad.problem, path, bad.line)
+    return " ".join(entry.utterances[0].text for entry in chosen)
+
+
+def read_candidate(path: Path, audio: Path | None = None) -> Candidate:
+    try:
+        return path, read_transcript(path, audio)
     except LexalignError as error:
         return path, error
 
@@ -116,14 +148,17 @@ def make_recording(
     path, chosen = _choose(candidates)
     if isinstance(chosen, LexalignError):
         return Recording(name, file, audio, (), path, str(chosen))
+    turns = [*chosen.utterances, *(turn for cue in chosen.layout.cues for turn in cue.turns)]
+    if len(turns) > MAX_SPEAKERS and len({turn.speaker for turn in turns}) > MAX_SPEAKERS:
+        return Recording(name, file, audio, (), path, f"{path}: the limit is {MAX_SPEAKERS} speakers in a recording")
     utterances = []
     for utterance in assign_channels(audio, chosen.utterances, chosen.tiers):
         if not utterance.speaker:
             utterance = utterance._replace(speaker=speaker)
-        elif path.suffix.lower() in SUFFIXES and _ANONYMOUS.fullmatch(utterance.speaker):
-            utterance = utterance._replace(speaker=f"{name}/{utterance.speaker}")  # not another file's `Speaker 1`
+        elif not chosen.listed:
+            utterance = utterance._replace(speaker=person(utterance.speaker, name))
         utterances.append(utterance)
-    return Recording(name, file, audio, tuple(utterances), path)
+    return Recording(name, file, audio, tuple(utterances), path, layout=chosen.layout)
 
 
 def _choose(candidates: list[Candidate]) -> Candidate:

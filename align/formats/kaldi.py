@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from align.alignment import Utterance
+from align.formats.limits import check_size
 from align.formats.nist import numbered_lines
 from align.formats.times import parse_span, parse_time
 from align.formats.utterances import Entry
@@ -31,7 +32,7 @@ class _Segment(NamedTuple):
 
 def _table(path: Path) -> Table:
     table: Table = {}
-    for number, line in numbered_lines(read_text(path)):
+    for number, line in numbered_lines(read_text(check_size(path))):
         key, *rest = line.split(None, 1)
         if table.setdefault(key, (number, "".join(rest)))[1] != "".join(rest):
             raise LexalignError(f"{key} is already on line {table[key][0]}", path, number)
@@ -41,7 +42,8 @@ def _table(path: Path) -> Table:
 def read_kaldi(folder: Path) -> Iterator[Entry]:
     """Entries named by recording id. Each problem says its own file and line."""
     scripts, texts = _table(folder / "wav.scp"), _table(folder / "text")
-    speakers = _table(folder / "utt2spk") if (folder / "utt2spk").exists() else {}
+    optional = (folder / "utt2spk", folder / "reco2file_and_channel")
+    speakers, sides = (_table(path) if path.exists() else {} for path in optional)
     segments = _table(folder / "segments") if (folder / "segments").exists() else None
     transcribed = set()
     for index, (key, (number, text)) in enumerate(texts.items()):
@@ -58,11 +60,22 @@ def read_kaldi(folder: Path) -> Iterator[Entry]:
             speaker = name
         channel = channel if segment.channel is None else segment.channel
         utterance = Utterance(text, speaker, segment.start, segment.end, channel)
-        yield Entry(audio or name, 0, (utterance,), segment.problem or refusal, name=name)
+        yield Entry(
+            audio or name, 0, (utterance,), segment.problem or refusal, name=name, side=_side(name, sides, folder)
+        )
     for name, (number, script) in scripts.items():
         if name not in transcribed:
             problem = f"wav.scp:{number}: {name} has no transcript in text"
             yield Entry(_audio(number, script)[0] or name, 0, problem=problem, stray=number == 1, name=name)
+
+
+def _side(recording: str, sides: Table, folder: Path) -> tuple[str, str] | None:
+    if recording not in sides:
+        return None
+    number, rest = sides[recording]
+    if len(fields := rest.split()) != 2:
+        raise LexalignError("expected `recording file channel`", folder / "reco2file_and_channel", number)
+    return fields[0], fields[1]
 
 
 def _segment(key: str, text_line: int, segments: Table) -> _Segment:
@@ -77,7 +90,7 @@ def _segment(key: str, text_line: int, segments: Table) -> _Segment:
         start, end = (parse_time(fields[1]), None) if to_the_end else parse_span(fields[1], fields[2])
     except ValueError as error:
         return _Segment(fields[0] if fields else key, problem=f"segments:{number}: {error}")
-    return _Segment(fields[0], start, end, int(fields[3]) if len(fields) == 4 and fields[3].isdecimal() else None)
+    return _Segment(fields[0], start, end, int(fields[3]) if re.fullmatch(r"\d\d?", "".join(fields[3:])) else None)
 
 
 def _audio(number: int, script: str) -> tuple[str, int | None, str]:

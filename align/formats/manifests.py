@@ -1,10 +1,11 @@
-"""CSV and TSV manifests: a row for each recording, or for each timed part of one."""
+"""Manifests in CSV, TSV or JSON: a row for each recording, or for each timed part of one."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from align.alignment import Utterance
+from align.formats.json_format import load_objects
 from align.formats.tables import SEPARATORS, guess_separator, parse_rows
 from align.formats.times import parse_time
 from align.formats.utterances import Entry, parse_channel
@@ -42,7 +43,7 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
         columns = _guess_columns(rows, separator, path)
     width = len(headings) or max(columns.values()) + 1
     from_zero = any(cells[columns["channel"] :][:1] == ["0"] for _, cells in rows) if "channel" in columns else False
-    units = {role: 1e-3 if headings and headings[at].endswith("ms") else 1.0 for role, at in columns.items()}
+    units = _units(columns, headings)
     lines: list[str] = []
     for number, cells in rows:
         values = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
@@ -63,6 +64,37 @@ def parse_manifest(text: str, path: Path) -> Iterator[Entry]:
             yield Entry(values["audio"] or f"{path.name} line {number}", number, problem=str(error))
 
 
+def parse_json_manifest(text: str, path: Path) -> Iterator[Entry]:
+    """An object on each line, as NeMo and Hugging Face have it, or a list of them."""
+    layouts: dict[tuple[str, ...], tuple[dict[str, int], dict[str, float]]] = {}
+    for number, row in load_objects(text, path):
+        if (keys := tuple(row)) not in layouts:
+            columns = _columns(headings := _plain(list(keys)))
+            layouts[keys] = columns, _units(columns, headings)
+        (columns, units), cells = layouts[keys], list(row.values())
+        if "audio" not in columns or (len(layouts) == 1 and "text" not in columns):
+            raise LexalignError("expected keys such as `audio_filepath` or `file_name`, and `text`", path, number)
+        values = {role: _cell(cells[at]) for role, at in columns.items()}
+        try:
+            if type(cells[columns["audio"]]) is int:  # the number of a recogniser's segment
+                continue
+            if not (values["audio"] and "text" in values):
+                raise ValueError("the row needs both an audio file and a text")
+            yield Entry(values["audio"], number, (_utterance(values, units, from_zero=True),))
+        except ValueError as error:
+            yield Entry(values["audio"] or f"{path.name} line {number}", number, problem=str(error))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dict):  # Hugging Face's audio
+        value = value.get("path")
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def _units(columns: dict[str, int], headings: list[str]) -> dict[str, float]:
+    return {role: 1e-3 if headings and headings[at].endswith("ms") else 1.0 for role, at in columns.items()}
+
+
 def _utterance(values: dict[str, str], units: dict[str, float], from_zero: bool) -> Utterance:
     times = {role: parse_time(values[role]) * units[role] for role in _TIMES if values.get(role)}
     if "end" in times and "start" in values and "start" not in times:
@@ -73,7 +105,7 @@ def _utterance(values: dict[str, str], units: dict[str, float], from_zero: bool)
     if end is not None and end <= start:
         raise ValueError(f"it ends at {end:g} s, but starts at {start:g} s")
     written = values.get("channel", "")
-    channel = int(written) if from_zero and written.isdecimal() else parse_channel(written)
+    channel = int(written) if from_zero and written.isdecimal() and len(written) < 4 else parse_channel(written)
     return Utterance(values["text"].strip(), values.get("speaker", ""), start, end, channel)
 
 

@@ -1,4 +1,4 @@
-"""NIST's scoring formats: CTM, and the markup that STM and trn share."""
+"""NIST's scoring formats: trn, STM and CTM."""
 
 import re
 from collections.abc import Iterator
@@ -11,19 +11,24 @@ from align.formats.times import parse_span, parse_time
 from align.formats.utterances import Entry, parse_channel
 from phonesets.errors import LexalignError
 
-CTM_MARKS = ("<ALT_BEGIN>", "<ALT>", "<ALT_END>")  # in a CTM
+CTM_MARKS = ("<ALT_BEGIN>", "<ALT>", "<ALT_END>")
+IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)
 _CONFIDENCE = re.compile(r"0(\.\d*)?|\.\d+|1(\.0*)?")
-_ALTERNATION = re.compile(r"\{(?=\s)([^{}]*\s/\s[^{}]*)\}|\{([^{}\s/]+(?:/[^{}\s/]+)+)\}")
-_TAGS = re.compile(r"(?<=[^\s\\]);[^\s]+")
+_TRAILING_ID = re.compile(r"\(([^()\s]++)(?:\s++-?\d++)?\)$")  # Sphinx adds a score
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_DEEPEST = 20  # alternations within each other
+_TAGS = re.compile(r"(?<=[^\s\\]);\S+")
 _HIGH_BYTES = re.compile(r"[\xa1-\xfe]{4}")
 _OPTIONAL = re.compile(r"(?<!\S)\(([^\s()]+)\)(?!\S)")
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str, *, comments: bool = True) -> Iterator[tuple[int, str]]:
     """Each line that is neither empty nor a comment."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.strip()) and not line.startswith(";;"):
-            yield number, line
+    number, position = 1, 0
+    for match in re.finditer(r"\S.*", text):
+        number, position = number + text.count("\n", position, match.start()), match.start()
+        if not (comments and match[0].startswith(";;")):
+            yield number, match[0].rstrip()
 
 
 def refuse_gb(text: str, path: Path | None) -> None:
@@ -34,16 +39,21 @@ def refuse_gb(text: str, path: Path | None) -> None:
 
 def plain_words(text: str) -> str:
     """The first wording of each `{ a / b / @ }`, optional `(words)` without their brackets, and no `;tags`."""
-    count = text.count("{")
-    while count:  # innermost first
-        text, count = _ALTERNATION.subn(_first_wording, text)
+    for _ in range(_DEEPEST + 1):  # innermost first
+        if text == (text := _BRACES.sub(_first_wording, text)):
+            break
+    else:
+        raise ValueError(f"alternations are nested more than {_DEEPEST} deep")
     text = _OPTIONAL.sub(r"\1", _TAGS.sub("", text)).replace("\\;", ";").replace("(())", "[unintelligible]")
     return " ".join(word for word in text.split() if word != "@")
 
 
 def _first_wording(match: re.Match[str]) -> str:
+    inside = match[1]
+    if not (re.search(r"\s/\s", inside) if inside[:1].isspace() else re.fullmatch(r"[^\s/]+(/[^\s/]+)+", inside)):
+        return match[0]  # phones, or a noise
     # The aligner can leave out a word that nobody says, but cannot name one that it was not given.
-    wordings = (wording.strip() for wording in (match[1] or match[2]).split("/"))
+    wordings = (wording.strip() for wording in inside.split("/"))
     return next((wording for wording in wordings if wording not in ("@", "")), "")
 
 
@@ -68,7 +78,7 @@ def ctm_rows(text: str, path: Path | None = None) -> list[CtmRow]:
             time, sure = parse_time(start), float(rest[0]) if rest and _CONFIDENCE.fullmatch(rest[0]) else None
             rows.append(CtmRow(name, channel.upper(), word, time, round(time + parse_time(length), 9), sure))
         except ValueError:
-            if index:  # otherwise a title
+            if index or re.match(r"\S+\s+\S+\s+-?\d*\.\d", line):  # otherwise a title
                 message = f"expected `file channel start duration word`, found {line[:60]!r}"
                 raise LexalignError(message, path, number) from None
     if not rows and any(numbered_lines(text)):
@@ -95,18 +105,17 @@ def parse_ctm(text: str, path: Path | None = None, kind: str = "words") -> dict[
     }
 
 
-IGNORED = re.compile(r"IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.I)
-_TRAILING_ID = re.compile(r"\(([^()\s]+)(?:\s+-?\d+)?\)$")  # Sphinx adds a score
-
-
 def parse_trn(text: str, path: Path) -> Iterator[Entry]:
     """Lines of `words (id)`. WSJ's `.dot` has the same layout, and markup of its own that the tokeniser reads."""
     for number, line in numbered_lines(text):
         match = _TRAILING_ID.search(line)
         words = line[: match.start()].strip() if match else line
-        if path.suffix.lower() != ".dot":
-            words = plain_words(re.sub(r"</?s>", " ", words))
-        yield Entry(match[1] if match else "", number, (Utterance(words, ""),), stray=not match)
+        entry = Entry(match[1] if match else "", number, stray=not match)
+        try:
+            words = words if path.suffix.lower() == ".dot" else plain_words(re.sub(r"</?s>", " ", words))
+            yield entry._replace(utterances=(Utterance(words, ""),))
+        except ValueError as error:
+            yield entry._replace(problem=str(error))
 
 
 def parse_stm(text: str, path: Path | None, *, markup: bool = False) -> Iterator[Entry]:
@@ -118,24 +127,24 @@ def parse_stm(text: str, path: Path | None, *, markup: bool = False) -> Iterator
             if len(fields) < 5:
                 raise ValueError("expected `file channel speaker start end words`")
             start, end = parse_span(*fields[3:5])
+            words = re.sub(r"^<[^<>\s]*>", "", "".join(fields[5:]))
+            if not markup:
+                words = "" if IGNORED.search(words) else plain_words(words)
         except ValueError as error:
             yield Entry(fields[0], number, problem=str(error), stray=True)
             continue
-        words = re.sub(r"^<[^<>\s]*>", "", "".join(fields[5:]))
-        if not markup:
-            words = "" if IGNORED.search(words) else plain_words(words)
-        yield Entry(fields[0], number, (Utterance(words, fields[2], start, end, parse_channel(fields[1])),))
+        utterance = Utterance(words, fields[2], start, end, parse_channel(fields[1]))
+        yield Entry(fields[0], number, (utterance,), side=(fields[0], fields[1]))
 
 
 def format_ctm(recording: AlignedRecording) -> str:
-    """Words, by channel and then by time, as sclite wants them."""
-    channels, name = recording.channels or {}, one_field(recording.name.name)
-    rows = [
-        ((channels.get(speaker) or 0) + 1, round(word.start, 3), round(word.end, 3), word.label, word.confidence)
-        for speaker, alignment in recording.tiers.items()
-        for word in alignment.words
-    ]
+    """Words, by channel and then by time, and under the names in the transcript, as sclite wants them."""
+    channels, rows = recording.channels or {}, list[tuple[str, float, float, str, float]]()
+    sides = {tier: f"{file} {channel}" for tier, file, channel in recording.layout.sides}
+    for tier, alignment in recording.tiers.items():
+        side = sides.get(tier) or sides.get("") or f"{one_field(recording.name.name)} {(channels.get(tier) or 0) + 1}"
+        rows += [(side, round(own.start, 3), round(own.end, 3), own.label, own.confidence) for own in alignment.words]
     return "".join(
-        f"{name} {channel} {start:.3f} {end - start:.3f} {one_field(label)} {confidence:.3f}\n"
-        for channel, start, end, label, confidence in sorted(rows)
+        f"{side} {start:.3f} {end - start:.3f} {one_field(label)} {confidence:.3f}\n"
+        for side, start, end, label, confidence in sorted(rows)
     )

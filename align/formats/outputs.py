@@ -1,25 +1,33 @@
 """The output formats, and the files that a recording has in each."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from align.alignment import Alignment
-from align.formats import columns, nist, subtitles, timit
+from align.formats import columns, cues, extra_tiers, nist, subtitles, timit, tokens
 from align.formats.htk import labels as htk_labels
-from align.formats.json_format import format_json
+from align.formats.json_format import FORMAT, format_json
+from align.formats.limits import check_size
 from align.formats.textgrid import format_textgrid
 from align.formats.tiers import AlignedRecording, OutputOptions, as_tiers
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import write_text
+from phonesets.files import read_text, write_bytes
 from phonesets.outputs import check_output
 
 Formatter = Callable[[AlignedRecording, OutputOptions], str]
 
+
+def _format_textgrid(recording: AlignedRecording, options: OutputOptions) -> str:
+    others = extra_tiers.extra_tiers(recording, options.tiers) if options.tiers else ()
+    return format_textgrid(as_tiers(recording), recording.duration, others)
+
+
 # For each format, the suffixes of its files and what gives each one's text.
 FORMATS: dict[str, dict[str, Formatter]] = {
-    "textgrid": {".TextGrid": lambda recording, _: format_textgrid(as_tiers(recording), recording.duration)},
+    "textgrid": {".TextGrid": _format_textgrid},
     "json": {".json": lambda recording, _: format_json(recording)},
     "csv": {".csv": lambda recording, _: columns.format_csv(recording)},
     "ctm": {".ctm": lambda recording, _: nist.format_ctm(recording)},
@@ -27,11 +35,25 @@ FORMATS: dict[str, dict[str, Formatter]] = {
         ".phn": lambda recording, _: timit.format_phn(recording),
         ".wrd": lambda recording, _: timit.format_wrd(recording),
     },
-    "srt": {".srt": lambda recording, _: subtitles.format_srt(recording)},
-    "vtt": {".vtt": lambda recording, _: subtitles.format_vtt(recording)},
+    "srt": {".srt": subtitles.format_srt},
+    "vtt": {".vtt": subtitles.format_vtt},
+    "ass": {".ass": subtitles.format_ass},
     "durations": {".dur": columns.format_durations},
     "lab": {".lab": htk_labels.format_lab},
     "mlf": {},
+    "tokens": {},
+}
+# How a file of each kind starts. A TextGrid or `.lab` with other contents may well be a transcript.
+_OPENINGS = {
+    ".TextGrid": r'(?s)File type = "ooTextFile".*?name = "(?:[^"]* - )?words"',
+    ".json": rf'\{{\s*"format": "{FORMAT}"',
+    ".csv": ",".join(columns.CSV_HEADER),
+    ".ctm": r"(?:;;.*\n)*\S+\s+\S+\s+[\d.]+\s+[\d.]+\s+\S",
+    **dict.fromkeys((".phn", ".wrd", ".lab"), r"\d+ \d+ \S+(?: \S+){0,4}\n(?:\d+ \d+ |$)"),
+    ".srt": r"\d+\n[\d:,]+ --> ",
+    ".vtt": "WEBVTT",
+    ".ass": r"\[Script Info\]",
+    ".dur": "phone\tframes",
 }
 
 
@@ -42,16 +64,37 @@ class CorpusFormat(NamedTuple):
     files: Callable[[Mapping[str, str]], dict[str, str]]  # their texts by relative path, from the parts by name
 
 
-CORPUS_FORMATS = {"mlf": CorpusFormat(htk_labels.format_lab, htk_labels.corpus_files)}
+CORPUS_FORMATS = {
+    "mlf": CorpusFormat(htk_labels.format_lab, htk_labels.corpus_files),
+    "tokens": CorpusFormat(tokens.format_tokens, tokens.corpus_files),
+}
 
 
-def check_formats(formats: Iterable[str], options: OutputOptions | None = None) -> tuple[str, ...]:
-    """The names as `FORMATS` has them, once each. They may come in any case, or several to a string with commas."""
-    names = tuple(dict.fromkeys(name.strip().lower() for listed in formats for name in listed.split(",")))
-    if unknown := [name for name in names if name not in FORMATS]:
-        raise UsageError(f"unknown output format {unknown[0]!r}; choose from {', '.join(FORMATS)}")
-    if options and (options.hop < 1 or (options.rate is not None and options.rate < 1)):
+def check_formats(formats: Iterable[str]) -> tuple[str, ...]:
+    return _chosen(formats, FORMATS, "output format")
+
+
+def check_options(options: OutputOptions, formats: Collection[str]) -> OutputOptions:
+    """The same options, with their names as we have them."""
+    if options.hop < 1 or (options.rate is not None and options.rate < 1):
         raise UsageError("the hop and its sample rate must be at least 1")
+    tiers = _chosen(options.tiers, ("words", "phones", *extra_tiers.NAMES), "tier")
+    tiers = tuple(name for name in tiers if name in extra_tiers.NAMES)
+    if (kind := options.cues.lower()) not in cues.KINDS:
+        raise UsageError(f"unknown kind of cues {options.cues!r}; choose from {', '.join(cues.KINDS)}")
+    if tiers and "textgrid" not in formats:
+        raise UsageError("tiers are added to TextGrids, so the formats must include textgrid")
+    if kind != "own" and not {"srt", "vtt", "ass"} & {*formats}:
+        raise UsageError("cues are for subtitles, so the formats must include srt, vtt or ass")
+    return options._replace(tiers=tiers, cues=kind)
+
+
+def _chosen(given: Iterable[str], known: Collection[str], what: str) -> tuple[str, ...]:
+    """The names once each. They may come in any case, or several to a string with commas."""
+    listed = ",".join([given] if isinstance(given, str) else given)
+    names = tuple(dict.fromkeys(filter(None, (name.strip().lower() for name in listed.split(",")))))
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"unknown {what} {unknown[0]!r}; choose from {', '.join(known)}")
     return names
 
 
@@ -77,12 +120,20 @@ def render_outputs(
     }
 
 
-def save_alignment(alignment: Alignment, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-    """In the format that the suffix names. Samples, where a format counts them, are those of 16 kHz."""
-    path, formatters = Path(path), {suffix: own for files in FORMATS.values() for suffix, own in files.items()}
-    formatter = next((own for suffix, own in formatters.items() if suffix.lower() == path.suffix.lower()), None)
-    if formatter is None:
-        raise UsageError(f"the suffix must name a format: {', '.join(formatters)}", path)
-    check_output(path, lambda _: path.suffix.lower() != ".lab", overwrite=overwrite)  # that may be a transcript
-    recording = AlignedRecording(PurePosixPath(path.stem), alignment.duration, 16000, {"": alignment})
-    write_text(path, formatter(recording, OutputOptions()))
+def save_alignment(
+    alignment: Alignment,
+    path: str | PathLike[str],
+    *,
+    tiers: Iterable[str] = (),
+    cues: str = "own",
+    rate: int = 16_000,
+    overwrite: bool = False,
+) -> None:
+    """In the format that the suffix names. Samples, where a format counts them, are at `rate`."""
+    path, names = Path(path), {suffix: name for name, files in FORMATS.items() for suffix in files}
+    if not (suffix := next((own for own in names if own.lower() == path.suffix.lower()), None)):
+        raise UsageError(f"the suffix must name a format: {', '.join(names)}", path)
+    options = check_options(OutputOptions(rate=rate, tiers=tiers, cues=cues), [names[suffix]])  # type: ignore[arg-type]
+    check_output(path, lambda old: re.match(_OPENINGS[suffix], read_text(check_size(old))[:2000]), overwrite=overwrite)
+    recording = AlignedRecording(PurePosixPath(path.stem), alignment.duration, rate, {"": alignment})
+    write_bytes(path, FORMATS[names[suffix]][suffix](recording, options).encode(errors="replace"))

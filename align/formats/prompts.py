@@ -1,4 +1,4 @@
-"""Files that hold the transcripts of many recordings: trn, dot, MLF, STM and lines of `id text`."""
+"""HTK's prompts and labels as transcripts, and the other lists of `id words`."""
 
 import re
 from collections.abc import Iterator
@@ -24,11 +24,8 @@ def parse_mlf_entries(text: str, path: Path) -> Iterator[Entry]:
 
 def from_htk_rows(rows: list[Row]) -> tuple[Utterance, ...]:
     if not (tiers := rows_to_tiers(rows)):
-        return (
-            Utterance(
-                " ".join(label for row in rows for label in row.labels if not is_pause(label, among_words=True)), ""
-            ),
-        )
+        words = (label for row in rows for label in row.labels if not is_pause(label, among_words=True))
+        return (Utterance(" ".join(words), ""),)
     if "words" in tiers and "phones" in tiers:  # a word such as SILENCE, whose one phone is `sil`
         silences = {phone[1:] for phone in tiers["phones"] if is_pause(phone.label)}
         tiers["words"] = [word for word in tiers["words"] if word[1:] not in silences]
@@ -41,5 +38,5 @@ def parse_id_lines(text: str, path: Path) -> Iterator[Entry]:
         match = _FESTIVAL.fullmatch(line)
         key, *words = match.groups() if match else line.split(None, 1)
         # Any prose has this layout, so the id must look like one.
-        if re.search(r"[^\W\d].*\d|\d.*[^\W\d]|\d[-_]\d|\d{3}|\w\.[A-Za-z]{3,4}$", key):
+        if re.search(r"[^\W\d].*\d|\d.*[^\W\d]|\d[-_]\d|\d{3}|\w\.[A-Za-z]{3,4}$", key[-255:]):
             yield Entry(key.removeprefix("*/"), number, (Utterance("".join(words), ""),))

@@ -1,63 +1,76 @@
-"""Praat TextGrids: read in long, short or binary form, written in long form."""
+"""Praat TextGrids: read in long, short, chronological or binary form, written in long form."""
 
 import io
 import math
 import re
 import struct
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import textgrid
 
-from align.formats.tiers import Interval, Tiers, with_silence
+from align.formats.tiers import Grid, Interval, Tier, Tiers
 from phonesets.errors import LexalignError
 from phonesets.files import decode
 
 _BINARY = b"ooBinaryFile\x08TextGrid"
+_HEADER = re.compile(r'"ooTextFile[^"]*"[^"]*"TextGrid[ \d]*"|"Praat (chronological) TextGrid text file"', re.I)
 # As in Praat, only quoted strings, free-standing numbers and <flags> count; all else is commentary.
 _VALUE = re.compile(
     r'[^"\d<!.+-]*+(?:'  # commentary is passed over in runs, which is faster than a search
-    r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)'
+    r'"([^"]*+(?:""[^"]*+)*+)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)'
     r"|![^\n]*|.|$)"
 )
+_TRIGRAPH = re.compile(r"\\(?=(..))")
 
 
-class _Printed:
-    """An interval with its times as text. The package only prints them, so each boundary is formatted just once."""
+class _Sink(list[str]):
+    """A file for the package to print to, which it may close."""
 
-    __slots__ = ("mark", "maxTime", "minTime")
+    write = list.append
 
-    def __init__(self, label: str, start: str, end: str) -> None:
-        self.mark, self.minTime, self.maxTime = label, start, end
+    def close(self) -> None:
+        pass
 
 
-def format_textgrid(tiers: Tiers, duration: float) -> str:
+def format_textgrid(tiers: Tiers, duration: float, others: Iterable[Tier] = ()) -> str:
     """Each tier's intervals must be in order, inside the recording and not overlap. Gaps become empty intervals."""
-    grid = textgrid.TextGrid(maxTime=str(duration))
-    for name, intervals in tiers.items():
-        tier = textgrid.IntervalTier(name.replace('"', '""'), "0.0", grid.maxTime)  # the package escapes only labels
-        tier.intervals = _printed(intervals, duration)  # assigned whole, because `add` searches the tier each time
+    grid = textgrid.TextGrid(maxTime=duration)
+    # The lists are assigned whole, because `add` searches them each time; and the package escapes only labels.
+    for name, intervals, points in (*(Tier(*own) for own in tiers.items()), *others):
+        tier = (textgrid.PointTier if points else textgrid.IntervalTier)(name.replace('"', '""'), 0.0, duration)
+        if points:
+            tier.points = [textgrid.Point(time, label) for label, time, _ in intervals]
+        else:
+            tier.intervals = [textgrid.Interval(start, end, label) for label, start, end in intervals]
         grid.tiers.append(tier)
-    pieces: list[str] = []
-    grid.write(SimpleNamespace(write=pieces.append, close=lambda: None))
-    return "".join(pieces)
+    grid.write(sink := _Sink())
+    text = "".join(sink)
+    return _TRIGRAPH.sub(lambda own: "\\bs" if own[1] in _trigraphs() else "\\", text) if "\\" in text else text
 
 
-def _printed(intervals: list[Interval], duration: float) -> list[_Printed]:
-    printed, boundary = [], "0.0"
-    for label, _, end in with_silence(intervals, duration):
-        start, boundary = boundary, str(end)
-        printed.append(_Printed(label, start, boundary))
-    return printed
+@cache
+def _trigraphs() -> dict[str, str]:
+    """Praat shows a backslash and two characters as one: `\\sw` is a schwa."""
+    rows = Path(__file__).with_name("trigraphs.tsv").read_text("ascii").splitlines()
+    return {row[1:3]: "".join(chr(int(code, 16)) for code in row[3:].split()) for row in rows}
+
+
+def _as_shown(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return re.sub(r"\\([^\\\n]{2})", lambda own: _trigraphs().get(own[1], own[0]), text)
 
 
 class _TextValues:
     def __init__(self, text: str, path: Path | None) -> None:
         self.text, self.path, self.position = text, path, 0
         self.matches = (match for match in _VALUE.finditer(text) if match.lastindex)
+        self.following = next(self.matches, None)
 
     def _next(self, group: int, what: str) -> str:
-        match = next(self.matches, None)
+        match, self.following = self.following, next(self.matches, None)
         if match is None:
             self.position = len(self.text.rstrip())
             raise self.error("the TextGrid is cut short")
@@ -92,7 +105,7 @@ class _TextValues:
         return self._next(2, "<exists>").lower() == "<exists>"
 
     def finish(self) -> None:
-        if match := next(self.matches, None):
+        if match := self.following:
             self.position = match.start(match.lastindex or 0)
             raise self.error("the TextGrid holds more tiers or intervals than its `size` lines say")
 
@@ -135,43 +148,64 @@ class _BinaryValues:
         pass
 
 
+type _Values = _TextValues | _BinaryValues
+
+
 def parse_textgrid(data: bytes, path: Path | None = None) -> Tiers:
-    """The labelled intervals of each interval tier. A repeated name gets ` (2)`, ` (3)` and so on."""
-    values: _TextValues | _BinaryValues
+    return parse_grid(data, path).labelled()
+
+
+def is_textgrid(text: str) -> bool:
+    return bool(_HEADER.search(text, 0, 1000))
+
+
+def parse_grid(data: bytes, path: Path | None = None) -> Grid:
     if data.startswith(_BINARY):
-        values = _BinaryValues(data, path)
-    else:
-        text = decode(data, path)
-        header = re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', text[:1000], re.IGNORECASE)
-        if not header:
-            raise LexalignError("not a TextGrid; in Praat, use Save > Save as text file", path, 1)
-        values = _TextValues("\n" * text.count("\n", 0, header.end()) + text[header.end() :], path)
-    values.time(), values.time()
-    tiers: Tiers = {}
+        return _by_tier(_BinaryValues(data, path))
+    text = decode(data, path)
+    if not (header := _HEADER.search(text, 0, 1000)):
+        raise LexalignError("not a TextGrid; in Praat, use Save > Save as text file", path, 1)
+    values = _TextValues("\n" * text.count("\n", 0, header.end()) + text[header.end() :], path)
+    return _by_time(values) if header[1] else _by_tier(values)
+
+
+def _by_tier(values: _Values) -> Grid:
+    grid = Grid(*_span(values), [])
     for _ in range(values.count() if values.exists() else 0):
-        kind = values.kind().lower()
-        if kind not in ("intervaltier", "texttier"):
-            raise values.error(f"expected IntervalTier or TextTier, found {kind[:40]!r}")
-        name = values.string()
-        values.time(), values.time()
-        if kind == "texttier":
-            for _ in range(values.count()):
-                values.time(), values.string()
-            continue
-        intervals = tiers[_unused(name, tiers)] = []
-        for _ in range(values.count()):
-            start, end, label = values.time(), values.time(), values.string().strip()
-            if label:
-                if not -math.inf < start <= end < math.inf:
-                    raise values.error(f"the interval {label[:40]!r} runs from {start:g} to {end:g}")
-                intervals.append(Interval(label, start, end))
+        grid.tiers.append(tier := _tier(values))
+        tier.intervals.extend(_interval(values, tier) for _ in range(values.count()))
     values.finish()
-    return tiers
+    return grid
 
 
-def _unused(name: str, tiers: Tiers) -> str:
-    candidate, number = name, 1
-    while candidate in tiers:
-        number += 1
-        candidate = f"{name} ({number})"
-    return candidate
+def _by_time(values: _TextValues) -> Grid:
+    grid = Grid(*_span(values), [_tier(values) for _ in range(values.count())])
+    while values.following:
+        if not 1 <= (number := values.count()) <= len(grid.tiers):
+            raise values.error(f"there is no tier {number}")
+        grid.tiers[number - 1].intervals.append(_interval(values, grid.tiers[number - 1]))
+    return grid
+
+
+def _span(values: _Values) -> tuple[float, float]:
+    start, end = values.time(), values.time()
+    if not -math.inf < start <= end < math.inf:
+        raise values.error(f"the times run from {start:g} to {end:g}")
+    return start, end
+
+
+def _tier(values: _Values) -> Tier:
+    kind = values.kind().lower()
+    if kind not in ("intervaltier", "texttier"):
+        raise values.error(f"expected IntervalTier or TextTier, found {kind[:40]!r}")
+    name = _as_shown(values.string())
+    values.time(), values.time()
+    return Tier(name, [], kind == "texttier")
+
+
+def _interval(values: _Values, tier: Tier) -> Interval:
+    start = values.time()
+    end, label = start if tier.points else values.time(), _as_shown(values.string()).strip()
+    if label and not -math.inf < start <= end < math.inf:
+        raise values.error(f"the interval {label[:40]!r} runs from {start:g} to {end:g}")
+    return Interval(label, start, end)

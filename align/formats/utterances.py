@@ -2,16 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from align.alignment import Utterance
-from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name
+from align.formats.tiers import UNTRANSCRIBED_WORD, Cue, Interval, Tiers, split_tier_name
 from phonesets.pauses import is_pause
 
 # Subtitles and earlier alignments are timed loosely, so only a long gap divides them, and each part gets a margin.
 LOOSE_GAP = 2.0
 LOOSE_MARGIN = 1.0
+UNNAMED = "unnamed"  # the tier of what is given to nobody, beside others that have names
+_CHANNELS = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
 _NOTES = re.compile(
     r"(notes?|comments?|noises?|events?|translations?|gloss(es)?|topics?|style|misc|tones|breaks|kan(-mau)?)$", re.I
 )
@@ -20,17 +23,34 @@ _NO_NAME = re.compile(
 )
 
 
+class Entry(NamedTuple):
+    """What a listing says about one recording, or about a part of it."""
+
+    key: str  # the audio's path, or its name with no suffix
+    line: int
+    utterances: tuple[Utterance, ...] = ()
+    problem: str = ""
+    stray: bool = False  # perhaps a title, so of no account unless it names a recording
+    name: str = ""  # for its outputs, where the format gives one
+    side: tuple[str, str] | None = None  # its file and channel, as sclite knows them
+
+
+def parse_channel(text: str) -> int | None:
+    """From 0, given `A`, `left` or a number from 1."""
+    return max(int(text) - 1, 0) if text.isdecimal() and len(text) < 4 else _CHANNELS.get(text.lower())
+
+
 def arrange(utterances: Iterable[Utterance], *, gap: float = -1e-3, margin: float = 0.0) -> tuple[Utterance, ...]:
     """Speakers in order of first mention, each one's utterances by time, those less than `gap` apart joined."""
     voices: dict[tuple[str, int | None], list[Utterance]] = {}
     for utterance in utterances:
         if utterance.text.strip():
             voices.setdefault((utterance.speaker, utterance.channel), []).append(utterance)
-    speakers = [speaker for speaker, _ in voices]
+    speakers = Counter(speaker for speaker, _ in voices)
     arranged = []
     for (speaker, channel), turns in voices.items():
-        tier = (speaker or "unnamed") if len(voices) > 1 else ""
-        if speakers.count(speaker) > 1:
+        tier = (speaker or UNNAMED) if len(voices) > 1 else ""
+        if speakers[speaker] > 1:
             tier += f" (channel {'mixed' if channel is None else channel + 1})"
         runs: list[tuple[float, list[str]]] = []
         ends: list[float] = []
@@ -46,6 +66,22 @@ def arrange(utterances: Iterable[Utterance], *, gap: float = -1e-3, margin: floa
             last = None if end == math.inf else end + margin
             arranged.append(Utterance(" ".join(texts), speaker, max(start - margin, 0.0), last, channel, tier))
     return tuple(arranged)
+
+
+def from_cues(cues: Sequence[Cue]) -> tuple[Utterance, ...]:
+    """Loosely within the cues' times; or all as one, if any has none."""
+    if not all(cue.end for cue in cues if cue.turns):
+        return as_one(cues)
+    turns = [turn._replace(start=cue.start, end=cue.end) for cue in cues for turn in cue.turns]
+    share = 4 if len({turn.speaker for turn in turns}) > 1 else 1  # a margin would take in the next speaker's words
+    return arrange(turns, gap=LOOSE_GAP / share, margin=LOOSE_MARGIN / share)
+
+
+def as_one(cues: Sequence[Cue]) -> tuple[Utterance, ...]:
+    """All their text, with no times, and with a speaker only if it has just one."""
+    turns = [turn for cue in cues for turn in cue.turns]
+    speaker, *others = {turn.speaker for turn in turns} or {""}
+    return (Utterance(" ".join(turn.text for turn in turns), "" if others else speaker),) if turns else ()
 
 
 def speaker_tiers(tiers: Tiers) -> Tiers:
@@ -97,22 +133,3 @@ def from_tiers(tiers: Tiers) -> tuple[Utterance, ...]:
 
 def _spoken(tier: list[Interval]) -> list[Interval]:
     return [item for item in tier if not is_pause(item.label, among_words=True) and item.label != UNTRANSCRIBED_WORD]
-
-
-_CHANNELS = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
-
-
-class Entry(NamedTuple):
-    """What a listing says about one recording, or about a part of it."""
-
-    key: str  # the audio's path, or its name with no suffix
-    line: int
-    utterances: tuple[Utterance, ...] = ()
-    problem: str = ""
-    stray: bool = False  # perhaps a title, so of no account unless it names a recording
-    name: str = ""  # for its outputs, where the format gives one
-
-
-def parse_channel(text: str) -> int | None:
-    """From 0, given `A`, `left` or a number from 1."""
-    return max(int(text) - 1, 0) if text.isdecimal() and len(text) < 4 else _CHANNELS.get(text.lower())

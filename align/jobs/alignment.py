@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from align.alignment import Alignment, Utterance
-from align.corpus.recordings import Recording
+from align.corpus.recordings import Recording, without_hints
 from align.formats.tiers import AlignedRecording
 from align.jobs.loop import Progress, attempt, over_corpus
 from align.jobs.probes import Probes, choose_probes, probes_of
@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # only workers pay for importing JAX
 class Aligned(NamedTuple):
     """One recording, on the worker that aligned it."""
 
-    recording: Recording
+    recording: Recording  # with the utterances as they were aligned
     result: AlignedRecording
     omissions: list[str]  # why any of its utterances are left out
     aligner: Aligner
@@ -35,9 +35,10 @@ type Watch = Callable[[Clip, Path], Clip]
 
 
 class _Task(NamedTuple):
-    recording: Recording
+    recording: Recording  # as it is first aligned
     probes: dict[str, Probes]
     finish: Finish[Any]
+    given: Recording
 
 
 class _Run(NamedTuple):
@@ -63,12 +64,13 @@ def align_recordings[Result](
     its audio as it is read.
     """
     yield from ((own, LexalignError(own.problem, own.file)) for own, _ in recordings if own.problem)
-    probes = probes or choose_probes(own for own, _ in recordings if not own.problem)
-    tasks = [_Task(own, probes_of(own, probes), finish) for own, finish in recordings if not own.problem]
+    sound = [(own, without_hints(own), finish) for own, finish in recordings if not own.problem]
+    probes = probes or choose_probes(first for _, first, _ in sound)
+    tasks = [_Task(first, probes_of(first, probes), finish, own) for own, first, finish in sound]
     run = _Run(settings, settings.digest(), len(probes) == 1, watch)  # one folder says nothing about who speaks in it
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
     for task, result in over_corpus(partial(_align, run), tasks, attrgetter("recording"), **where):
-        yield task.recording, result
+        yield task.given, result
 
 
 @lru_cache(maxsize=1)
@@ -82,6 +84,8 @@ def _aligner(settings: Settings, _digest: str) -> Aligner:
 def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
     from align.audio.clip import Clip
     from align.features.front_end import source_info
+    from align.jobs.hints import by_cues
+    from align.jobs.turns import as_tiers, by_labels, with_spoken_asides
 
     aligner = _aligner(run.settings, run.digest)
     info = cache(partial(source_info, features=aligner.model.features))
@@ -107,29 +111,27 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
         results |= aligner.align_clips(clips, readable(probes[speaker].utterances), many_voices=run.many_voices)
 
     def finished(task: _Task) -> Any:
-        recording, source = task.recording, info(task.recording.audio)
-        own = [results[clip(recording.audio, utterance)] for utterance in recording.utterances]
-        tiers, omissions = _tiers(recording, own, source.duration)
-        channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
-        result = AlignedRecording(recording.name, source.duration, source.rate, tiers, channels)
-        return task.finish(Aligned(recording, result, omissions, aligner))
+        audio, source = task.recording.audio, info(task.recording.audio)
+
+        def search(utterances: Sequence[Utterance]) -> list[Alignment | LexalignError]:
+            clips = [Clip.of(audio, utterance, source.duration) for utterance in utterances]
+            return list(aligner.align_clips(clips, clips, many_voices=True).values())
+
+        recording = task.recording
+        own = [results[clip(audio, utterance)] for utterance in recording.utterances]
+        if recording.layout.cues:
+            recording, tiers, omissions = by_cues(recording, own, search, source.duration)
+        else:
+            own = [with_spoken_asides(*pair, search) for pair in zip(recording.utterances, own, strict=True)]
+            tiers, omissions = as_tiers(recording.utterances, own, source.duration)
+            recording, tiers = by_labels(recording, tiers)
+        return task.finish(Aligned(recording, aligned_recording(recording, tiers, source.rate), omissions, aligner))
 
     return [attempt(finished, task) for task in tasks]
 
 
-def _tiers(
-    recording: Recording, results: Sequence[Alignment | LexalignError], duration: float
-) -> tuple[dict[str, Alignment], list[str]]:
-    """Each tier's utterances as one, and why any are left out. The recording fails only if they all do."""
-    from align.forced.assembly import concatenated
-
-    by_tier: dict[str, list[Alignment]] = {utterance.tier: [] for utterance in recording.utterances}
-    omissions = []
-    for utterance, result in zip(recording.utterances, results, strict=True):
-        if isinstance(result, Alignment):
-            by_tier[utterance.tier].append(result)
-        elif all(isinstance(other, LexalignError) for other in results):
-            raise result
-        else:
-            omissions.append(f"the utterance at {utterance.start:.1f} s is left out: {result.message}")
-    return {tier: concatenated(parts, duration) for tier, parts in by_tier.items()}, omissions
+def aligned_recording(recording: Recording, tiers: dict[str, Alignment], rate: int) -> AlignedRecording:
+    channels = {utterance.tier: utterance.channel for utterance in recording.utterances}
+    speakers = {utterance.tier: utterance.speaker for utterance in recording.utterances}
+    duration = next(iter(tiers.values())).duration
+    return AlignedRecording(recording.name, duration, rate, tiers, channels, speakers, recording.layout)

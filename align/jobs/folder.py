@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from align.corpus.discovery import find_recordings
-from align.corpus.recordings import Recording
+from align.corpus.recordings import Recording, without_hints
+from align.corpus.transcripts import TIERED, own_tiers
 from align.features.settings import grid_of
-from align.formats.outputs import CORPUS_FORMATS, check_formats, output_paths, render_outputs
-from align.formats.tiers import OutputOptions
+from align.formats.extra_tiers import INPUT
+from align.formats.outputs import CORPUS_FORMATS, check_formats, check_options, output_paths, render_outputs
+from align.formats.tiers import Layout, OutputOptions
 from align.jobs.alignment import Aligned, align_recordings
 from align.jobs.ledger import Ledger, Plan, Receipt
 from align.jobs.loop import Progress
@@ -18,7 +20,7 @@ from align.jobs.probes import Probes, choose_probes, probes_of
 from align.jobs.report import FAILED, REPORT, Report, Row, format_report, in_order, is_report, report_row
 from align.jobs.settings import Settings
 from phonesets.errors import LexalignError, UsageError
-from phonesets.outputs import IS_AN_INPUT
+from phonesets.outputs import IS_AN_INPUT, file_digest
 
 if TYPE_CHECKING:
     from align.audio.clip import Clip
@@ -40,6 +42,10 @@ class Addition:
     def paths(self, recording: Recording, out: Path) -> list[Path]:
         """Those of a recording's files whose names are known beforehand."""
         return []
+
+    def revise(self, aligned: Aligned) -> Aligned:
+        """What is to be written in its place."""
+        return aligned
 
     def finish(self, aligned: Aligned, out: Path) -> tuple[dict[Path, bytes], Any]:
         """More files for a recording; and its `Report.facts`, as values that JSON can hold."""
@@ -64,9 +70,11 @@ class _Outcome(NamedTuple):
             row, guesses, notes, parts, facts = stored
             if not isinstance(parts, dict):  # version 1 had the name and the labels for aligned.mlf
                 parts = {"mlf": parts[1]} if parts else {}
-            texts = [*row[:3], *row[5:], *guesses, *notes, *parts.values()]
-            sound = all(type(own) is str for own in texts) and all(isinstance(n, float | None) for n in row[3:5])
-            return cls(Row(*row), guesses, notes, parts, facts) if sound else None
+            row = Row(*row)  # version 1 lacks its last columns
+            numbers = (row.confidence, row.seconds, row.offset)
+            texts = [*row[:3], *row[5:-1], *guesses, *notes, *parts.values()]
+            sound = all(type(own) is str for own in texts) and all(isinstance(own, float | None) for own in numbers)
+            return cls(row, guesses, notes, parts, facts) if sound else None
         except LookupError, TypeError, ValueError:
             return None
 
@@ -94,9 +102,10 @@ def align_corpus(
 
     The other `options` are those of `Aligner`, with paths for the model and the dictionaries.
     """
-    corpus, out, output = Path(corpus).absolute(), Path(out).absolute(), output or OutputOptions()
-    writer, settings = _Writer(check_formats(formats, output), output, addition or Addition()), Settings.of(**options)
-    recordings = find_recordings(corpus, exclude=out)
+    corpus, out, formats = Path(corpus).absolute(), Path(out).absolute(), check_formats(formats)
+    writer = _Writer(formats, check_options(output or OutputOptions(), formats), addition or Addition())
+    settings = Settings.of(**options)
+    recordings = list(map(without_hints, find_recordings(corpus, exclude=out)))
     probes = choose_probes(recording for recording in recordings if not recording.problem)
     digest = repr((settings.digest(), writer, len(probes) == 1))
 
@@ -141,11 +150,18 @@ def _plan(recording: Recording, ledger: Ledger, digest: str, probes: Mapping[str
     # A recording's result depends on its speakers' probes as well.
     shared = sorted(own.digest for own in probes_of(recording, probes).values())
     paths = output_paths(recording.name, ledger.out, writer.formats) + writer.addition.paths(recording, ledger.out)
+    if recording.layout != Layout():
+        shared.append(repr(recording.layout))
+    if INPUT in writer.options.tiers and recording.transcript and recording.transcript.suffix.lower() in TIERED:
+        shared.append(file_digest(recording.transcript) or "")
     return ledger.plan(recording, " ".join([digest, *shared]), paths)
 
 
 def _write(writer: _Writer, plan: Plan, aligned: Aligned) -> tuple[_Outcome, Receipt]:
     """On the worker."""
+    aligned = writer.addition.revise(aligned)
+    if INPUT in writer.options.tiers:
+        aligned = aligned._replace(result=aligned.result._replace(source=own_tiers(aligned.recording)))
     options = writer.options._replace(frames=writer.options.frames or grid_of(aligned.aligner.model.features))
     files, facts = writer.addition.finish(aligned, plan.out)
     parts = {name: own.part(aligned.result, options) for name, own in CORPUS_FORMATS.items() if name in writer.formats}

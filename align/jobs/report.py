@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from align.forced.confidence import doubts, recording_confidence
+from align.formats.cues import offset
 from align.formats.tables import format_table
 from align.jobs.alignment import Aligned
 
@@ -29,6 +30,8 @@ class Row(NamedTuple):
     unknown: str = ""  # words in no dictionary
     unspoken: str = ""  # WORD@SECONDS for each that nobody says
     untranscribed: str = ""  # START-END for each stretch of speech that the transcript lacks
+    mismatched: str = ""  # WORD@SECONDS for each in whose place something else seems to be said
+    offset: float | None = None  # seconds by which the speech follows the times of its subtitles or segments
 
 
 class Report(NamedTuple):
@@ -54,6 +57,7 @@ def report_row(aligned: Aligned) -> Row:
     recording, tiers = aligned.recording, list(aligned.result.tiers.values())
     reasons = [*doubts(*tiers), *aligned.omissions[:_OMISSIONS]]
     unspoken = sorted((word for tier in tiers for word in tier.unspoken), key=lambda word: word.time)
+    mismatched = sorted((word for tier in tiers for word in tier.mismatched), key=lambda word: word.time)
     gaps = sorted(gap for tier in tiers for gap in tier.untranscribed)
     return Row(
         file=recording.file,
@@ -66,6 +70,8 @@ def report_row(aligned: Aligned) -> Row:
         unknown=" ".join(dict.fromkeys(word for tier in tiers for word in tier.unknown)),
         unspoken=_listed([f"{word.label}@{word.time:.2f}" for word in unspoken]),
         untranscribed=_listed([f"{gap.start:.2f}-{gap.end:.2f}" for gap in gaps]),
+        mismatched=_listed([f"{word.label}@{word.time:.2f}" for word in mismatched]),
+        offset=offset(recording.layout.cues),
     )
 
 

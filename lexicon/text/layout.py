@@ -11,8 +11,8 @@ class Aside(NamedTuple):
 
     start: int
     end: int
-    words: str  # as they would be read aloud, without markup
     speaker: str = ""  # for a label
+    may_be_read: bool = False  # as a heading is in an audiobook, or a lone word before a colon
 
 
 # In a copy of the text, of the same length, emphasis is NULs, and an HTML block starts a line.
@@ -77,15 +77,15 @@ def asides(text: str) -> list[Aside]:
     for aside in sorted([*candidates, *_stamps(lines)], key=lambda own: (own.start, -own.end)):
         if not found or aside.start >= found[-1].end:
             found.append(aside)
-    return found if any(map(str.isalnum, _blanked(copy, found))) else []
+    return found if any(map(str.isalnum, blanked(copy, found))) else []
 
 
 def without_asides(text: str) -> str:
     """The text with spaces in their place, so that offsets in it stay the same."""
-    return _blanked(text, found) if (found := asides(text)) else text
+    return blanked(text, found) if (found := asides(text)) else text
 
 
-def _blanked(text: str, found: list[Aside]) -> str:
+def blanked(text: str, found: list[Aside]) -> str:
     pieces, position = [], 0
     for start, end, *_ in found:
         pieces += [text[position:start], " " * (end - start)]
@@ -127,7 +127,7 @@ def _labels(lines: list[_Line]) -> dict[int, Aside]:
         opens = opens and (not first or lines[first - 1].alone or lines[first - 1].words.startswith("#"))
     in_turns = opens or (10 * len(names) >= len(lines) and max(counts.values(), default=0) > 1)
     return {
-        at: Aside(lines[at].start, lines[at].start + match.end(), match["name"], match["name"])
+        at: Aside(lines[at].start, lines[at].start + match.end(), match["name"], len(names) == 1)
         for at, match in sorted(names.items())
         if in_turns or _ROLE.fullmatch(match["name"])
     }
@@ -150,7 +150,7 @@ def _inner_labels(copy: str, lines: list[_Line], labels: dict[int, Aside]) -> It
         is_new = len(lines) == 1 and name.istitle() and name.lower() not in _LEAD_INS
         after_sentence = copy[max(start - 9, 0) : start].rstrip(' \0"”').endswith((".", "?", "!"))
         if is_new or name.startswith("Speaker ") or (name in known and (after_sentence or len(lines) == 1)):
-            yield Aside(start, match.end(), name, name)
+            yield Aside(start, match.end(), name, is_new)
 
 
 def _headings(lines: list[_Line], labels: dict[int, Aside], text: str) -> Iterator[Aside]:
@@ -165,7 +165,7 @@ def _headings(lines: list[_Line], labels: dict[int, Aside], text: str) -> Iterat
             lines[at - 1].text.rstrip()
         )
         if marked or in_preamble or (not follows_label and _is_title(line, in_capitals)):
-            yield Aside(line.start, line.start + len(line.text), line.words.strip("# "))
+            yield Aside(line.start, line.start + len(line.text), may_be_read=True)
 
 
 def _may_be_title(words: str) -> bool:
@@ -211,4 +211,4 @@ def _stamps(lines: list[_Line]) -> Iterator[Aside]:
             running = seconds if match.start() > margins[line.start] else None
         elif stamp[0].isdigit():
             continue
-        yield Aside(line.start + match.start(), line.start + match.end(), stamp.strip("[](){}<>#"))
+        yield Aside(line.start + match.start(), line.start + match.end())

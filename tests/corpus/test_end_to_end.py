@@ -10,7 +10,7 @@ import soundfile
 import soxr
 
 from align.corpus.labels import find_labels, read_labels
-from align.formats.subtitles import parse_cues
+from align.formats.subtitles import parse_subtitles
 from align.formats.textgrid import format_textgrid
 
 RATE = 16_000
@@ -139,6 +139,6 @@ def test_every_output_tells_the_same_story(aligned):
         words = find_labels(aligned / f"plain.{suffix}")["plain"]["words"]
         assert np.allclose([word[1:] for word in words], [word[1:] for word in tiers["words"]], atol=1e-3)
     for suffix in ("srt", "vtt"):
-        (cue,) = parse_cues((aligned / f"plain.{suffix}").read_text())
-        assert cue.lines == ["He was not an ill disposed young man!"]
+        (cue,) = parse_subtitles((aligned / f"plain.{suffix}").read_text()).cues
+        assert cue.lines == ("He was not an ill disposed young man!",)
         assert cue[:2] == pytest.approx((tiers["words"][0].start, tiers["words"][-1].end), abs=1e-3)

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.corpus.transcripts import read_transcript
-from align.formats.subtitles import parse_cues
+from align.formats.subtitles import parse_subtitles
 from align.formats.textgrid import format_textgrid
 from phonesets.errors import UsageError
 
 EAF = """<?xml version="1.0" encoding="UTF-8"?>
 <ANNOTATION_DOCUMENT><HEADER/><TIME_ORDER>
-<TIME_SLOT TIME_SLOT_ID="1" TIME_VALUE="0"/><TIME_SLOT TIME_SLOT_ID="2"/><TIME_SLOT TIME_SLOT_ID="3" TIME_VALUE="800"/>
+<TIME_SLOT TIME_SLOT_ID="1" TIME_VALUE="0"/><TIME_SLOT TIME_SLOT_ID="3" TIME_VALUE="800"/>
+<TIME_SLOT TIME_SLOT_ID="2" TIME_VALUE="400"/>
 </TIME_ORDER>
 <TIER TIER_ID="Z" PARTICIPANT="Zoë"><ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a" TIME_SLOT_REF1="1"
 TIME_SLOT_REF2="3"><ANNOTATION_VALUE>Hi &amp; bye</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER>
@@ -152,7 +153,7 @@ def test_each_tier_finds_its_channel(make, zoe, al, extra, channels):
         ("a.srt", "just words", "a.srt:1: no cue has times"),
         ("a.srt", "1\n00:00:02,000 --> 00:00:01,000\nx", "a.srt:2: .* before it starts"),
         ("a.vtt", "WEBVTT\n\n00:01.000 --> soon\nx", "a.vtt:3: wrong cue times"),
-        ("a.eaf", EAF[:-30], "a.eaf:10: not valid XML"),
+        ("a.eaf", EAF[:-30], "a.eaf:11: not valid XML"),
         ("a.eaf", EAF.replace('REF2="3"', 'REF2="9"'), "time slot is missing"),
         ("a.eaf", '<!DOCTYPE x [<!ENTITY a "b">]><x/>', "XML entities"),
         ("a.stm", "a 1 s 0 1 ok\na 1 s 1 x bad\n", "a.stm:2: 'x' is not a time"),
@@ -182,7 +183,7 @@ def test_real_subtitles(shared):
     assert words(vtt / "cue_tags.vtt") == "When the moon hits your eye Like a big-a pizza pie That's amore"
     assert words(vtt / "styles.vtt") == "Hello world."
     assert words(vtt / "youtube_dl.vtt") == "yeah what this will happen is I'm telling"
-    assert parse_cues((vtt / "cue_tags.vtt").read_text())[0][:2] == (16.5, 18.5)
+    assert parse_subtitles((vtt / "cue_tags.vtt").read_text()).cues[0][:2] == (16.5, 18.5)
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ SAMPLES = {
 
 
 def praat_tiers(path):
-    grid = parselmouth.read(str(path))
+    call(grid := parselmouth.read(str(path)), "Convert to Unicode")
     queries = ("Get label of interval", "Get start time of interval", "Get end time of interval")
     for tier in range(1, call(grid, "Get number of tiers") + 1):
         if call(grid, "Is interval tier", tier):

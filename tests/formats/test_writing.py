@@ -14,7 +14,7 @@ from align.corpus.labels import Interval, find_labels, read_labels
 from align.formats.columns import frame_durations
 from align.formats.json_format import format_json, parse_json
 from align.formats.outputs import FORMATS, AlignedRecording, OutputOptions, output_paths, render_outputs
-from align.formats.subtitles import parse_cues, parse_subtitles
+from align.formats.subtitles import parse_subtitles
 from align.formats.tables import parse_rows, write_table
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text, write_bytes
@@ -113,7 +113,7 @@ def test_json_holds_everything():
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [('"version": 1', '"version": 9', "version 9"), ('"start"', '"begin"', "field"), ("{", "[", "not valid JSON")],
+    [('"version": 2', '"version": 9', "version 9"), ('"start"', '"begin"', "field"), ("{", "[", "not valid JSON")],
 )
 def test_bad_json(old, new, message):
     with pytest.raises(LexalignError, match=message):
@@ -193,8 +193,8 @@ def test_subtitles_keep_case_and_punctuation_but_not_unspoken_words(tmp_path):
 def test_subtitles_are_readable_and_lose_no_word(tmp_path_factory, words, name, step):
     recording = CLIP._replace(tiers={"": evenly(" ".join(words), step)})
     text = written(tmp_path_factory.getbasetemp(), recording, name).read_text()
-    assert " ".join(part.text for part in parse_subtitles(text)).split() == words
-    for cue in parse_cues(text):
+    assert " ".join(turn.text for cue in parse_subtitles(text).cues for turn in cue.turns).split() == words
+    for cue in parse_subtitles(text).cues:
         assert 0 < cue.end - cue.start <= 7
         assert len(cue.lines) <= 2
         assert max(map(len, cue.lines)) <= 42

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_FORMATS = "textgrid (the default), json, csv, tokens, ctm, timit, srt, vtt, ass, durations, lab, mlf."
+_CUES = "Subtitles keep the transcript's own cues, if it has any; or get one for each line; or are cut anew."
+_NOTICEABLE = 0.5  # seconds of offset
+
 
 @app.command()
 def align(
@@ -21,8 +25,12 @@ def align(
     out: Annotated[Path, typer.Argument(help="The folder for the alignments and report.tsv.")],
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", help="textgrid (the default), json, csv, ctm, timit, srt, vtt, durations, lab, mlf."),
+        typer.Option("--format", help=_FORMATS),
     ] = None,
+    tiers: Annotated[
+        list[str] | None, typer.Option(help="Add to each TextGrid: syllables, utterances, confidence, input.")
+    ] = None,
+    cues: Annotated[str, typer.Option(metavar="own|lines|new", help=_CUES)] = "own",
     model: options.Model = None,
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
@@ -58,7 +66,9 @@ def align(
             phonetic=phonetic,
             states=states,
             strict=strict,
-            output=OutputOptions(hop, hop_rate, read_grid(htk_config) if htk_config else None),
+            output=OutputOptions(
+                hop, hop_rate, read_grid(htk_config) if htk_config else None, tuple(tiers or ()), cues
+            ),
             overwrite=overwrite,
             jobs=jobs,
             scheduler=scheduler,
@@ -75,6 +85,10 @@ def _summary(report: Report, out: Path) -> Iterator[str]:
     doubtful = sorted(report.with_status(DOUBTFUL), key=lambda row: row.confidence or 0)
     yield from console.first_lines([f"failed: {row.file}: {row.reason}" for row in failed])
     yield from console.first_lines([f"doubtful: {row.file}: {row.reason}" for row in doubtful])
+    moved = [(row.file, row.offset) for row in report.rows if row.offset and abs(row.offset) >= _NOTICEABLE]
+    yield from console.first_lines(
+        [f"offset: {file}: its times were {abs(by):.1f} s {'early' if by > 0 else 'late'}" for file, by in moved]
+    )
     kept = [f"kept: {path} was edited or is not ours; --overwrite replaces it" for path in report.kept]
     yield from console.first_lines(kept)
     yield from console.first_lines([f"note: {note}" for note in report.notes])
