@@ -1,12 +1,13 @@
 """All other audio, through FFmpeg (PyAV): Ogg, M4A, video, shortened SPHERE, and files with a false length."""
 
+import errno
 import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -56,12 +57,25 @@ class MediaSource:
         pass
 
 
+class _Input:
+    """FFmpeg tries impossible seeks in a damaged file. It expects an error code, and PyAV would print an exception."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.name, self.read, self.tell = file, file.name, file.read, file.tell
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self.file.seek(offset, whence)
+        except OSError:
+            return -errno.EINVAL
+
+
 @contextmanager
 def _opened(path: Path, header: Header) -> Iterator[tuple[Any, Any]]:
     """The container and its first audio stream."""
     try:
         with open_plain(path) as file:
-            data = sphere.Relabelled(file, path, header) if sphere.is_shortened_mu_law(header) else file
+            data: Any = sphere.Relabelled(file, path, header) if sphere.is_shortened_mu_law(header) else _Input(file)
             with av.open(data, "r", container_options=_OPTIONS) as container:
                 if not container.streams.audio:
                     raise LexalignError("the file has no sound track", path)
