@@ -1,0 +1,1 @@
+"""Collecting a corpus: choosing prompts, dealing them to speakers, and recording them."""

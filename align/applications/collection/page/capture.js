@@ -1,0 +1,7 @@
+// Runs on the audio thread, and passes the microphone's samples to the page untouched.
+registerProcessor("capture", class extends AudioWorkletProcessor {
+  process([[samples]]) {
+    if (samples) this.port.postMessage(samples.slice());
+    return true;
+  }
+});
