@@ -31,6 +31,7 @@ from .features.parameters import write_parameters as write_parameters
 from .formats.htk.config import choose_features as choose_features
 from .formats.htk.folders import export_htk as export_htk
 from .formats.htk.folders import import_htk as import_htk
+from .formats.tiers import OutputOptions as OutputOptions
 from .jobs.features import write_features as write_features
 from .jobs.folder import align_corpus as align_corpus
 from .jobs.report import Report as Report

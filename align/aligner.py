@@ -1,21 +1,22 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
+from itertools import chain, tee
 from os import PathLike
 
 import phonesets
-from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
+from align.acoustics.emissions import Emissions, ahead, batch_seconds, model_input, score_banks, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
 from align.alignment import Alignment
 from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio
-from align.features.front_end import LONGEST_WHOLE, open_clip, start_time
+from align.features.filterbank import Voice
+from align.features.front_end import LONGEST_WHOLE, open_clip, speaker_voice, start_time
 from align.forced import accents
 from align.forced.anchors import Windows
 from align.forced.assembly import assemble, joined
@@ -24,6 +25,7 @@ from align.forced.decoder import decode
 from align.forced.dictionaries import G2PSource, LexiconSource, pronouncers, read_lexicons
 from align.forced.graph import FORGIVING, Phones
 from align.forced.languages import default_model
+from align.forced.overlap import discounted
 from align.forced.passage import Passage, WordFits
 from align.forced.pronunciations import Script, Vocabulary
 from align.forced.revision import is_in_doubt, made_strict, revised, standard
@@ -92,35 +94,49 @@ class Aligner:
             raise result
         return result
 
-    def align_clips(self, clips: Sequence[Clip], probes: Iterable[Clip], *, many_voices: bool = False) -> Results:
+    def align_clips(
+        self,
+        clips: Sequence[Clip],
+        probes: Iterable[Clip],
+        *,
+        many_voices: bool = False,
+        usual_accent: Callable[[], str] | None = None,
+    ) -> Results:
         """Align one speaker's clips, each failing alone. As few of `probes` as will do show how the speaker sounds.
 
-        With `many_voices`, a clip that is clearly in another accent gets that one.
+        A speaker whose accent is not clear gets the `usual_accent`. With `many_voices`, a clip that is clearly in
+        another accent gets that one.
         """
         if self._universal:
             probes = list(probes)
             self._extend([*clips, *probes])
         results: Results = {clip: self._align_long(clip) for clip in clips if not _is_short(clip)}
-        if len(results) == len(clips):
+        if not (short := [clip for clip in clips if clip not in results]):
             return results
-        leaning, probed = self._probe(filter(_is_short, probes))
-        usual = accents.favourite(leaning)
-        known = [own[usual].word_fits(self.phones) for own in probed.values() if isinstance(own, dict)]
-        rest = in_batches((clip for clip in clips if clip not in results and clip not in probed), batch_seconds())
-        searched = (self._search(batch, list(leaning) if many_voices else [usual]) for batch in rest)
-        for batch in chain([{clip: probed[clip] for clip in clips if clip in probed}], searched):
+        for_voice, probes = tee(filter(_is_short, probes))
+        voice, names = speaker_voice(short, for_voice, self.model.features), list(self.vocabularies)
+        evidence, probed = self._probe(probes, voice)
+        accent = accents.choose(names, evidence, usual_accent)
+        speaker = standard(own[accent].word_fits(self.phones) for own in probed.values() if isinstance(own, dict))
+        rest = in_batches((clip for clip in short if clip not in probed), batch_seconds())
+        searched = (self._search(batch, names if many_voices else [accent], voice) for batch in rest)
+        for batch in chain([{clip: probed[clip] for clip in short if clip in probed}], searched):
             passages = {}
             for clip, attempts in batch.items():
                 try:
                     if isinstance(attempts, LexalignError):
                         raise attempts
-                    found = attempts[accents.favourite(leaning, _fits(attempts) if many_voices else None)]
+                    found = attempts[accents.of_clip(self._evidence(attempts), accent) if many_voices else accent]
                     [passages[clip]] = made_strict([found], self.phones) if self._strict else [found]
                 except LexalignError as error:
                     results[clip] = error
-            parts = self._finish(list(passages.values()), [clip.end for clip in passages], standard(known))
+            parts = self._finish(list(passages.values()), [clip.end for clip in passages], speaker)
             results |= {clip: self._whole(clip, [part]) for clip, part in zip(passages, parts, strict=True)}
         return {clip: results[clip] for clip in clips}
+
+    def accent_of(self, clips: Iterable[Clip]) -> str:
+        """That of some clips as a whole, such as one from each of a corpus's speakers."""
+        return accents.choose(list(self.vocabularies), self._probe(filter(_is_short, clips), None)[0])
 
     def guesses(self, alignments: Iterable[Alignment]) -> tuple[list[str], list[str]]:
         """A dictionary's lines for their unknown words; and why any such word has no line."""
@@ -152,17 +168,21 @@ class Aligner:
                 tokens[clip] = self._tokens(clip.text)
         return tokens
 
-    def _probe(self, clips: Iterable[Clip]) -> tuple[accents.Fits, Searched]:
-        """The speaker's leaning, and the searches that showed it, so that they need not be repeated."""
-        probed: Searched = {}
+    def _probe(self, clips: Iterable[Clip], voice: Voice | None) -> tuple[accents.Evidence, Searched]:
+        """What they show of the accent, and the searches that showed it, so that they need not be repeated."""
+        probed, names = Searched(), list(self.vocabularies)
 
-        def fits(batch: list[Clip]) -> list[accents.Fits]:
-            probed.update(self._search(batch, list(self.vocabularies)))
-            return [_fits(attempts) for clip in batch if isinstance(attempts := probed[clip], dict)]
+        def evidence(batch: list[Clip]) -> list[accents.Evidence]:
+            probed.update(self._search(batch, names, voice))
+            return [self._evidence(attempts) for clip in batch if isinstance(attempts := probed[clip], dict)]
 
-        return accents.probed(map(fits, in_batches(clips, accents.PROBE_SECONDS)), list(self.vocabularies)), probed
+        return accents.probed(map(evidence, in_batches(clips, accents.PROBE_SECONDS)), names), probed
 
-    def _search(self, clips: Sequence[Clip], names: Sequence[str]) -> Searched:
+    def _evidence(self, attempts: Attempts) -> accents.Evidence:
+        scores = next(iter(attempts.values())).emissions.scores
+        return accents.evidence(scores, {name: own.decoded for name, own in attempts.items()}, self.phones)
+
+    def _search(self, clips: Sequence[Clip], names: Sequence[str], voice: Voice | None) -> Searched:
         """Take short clips through all the steps up to the search, in each named accent."""
         searched = Searched()
         banks, scripts = {}, dict[tuple[Clip, str], Script]()
@@ -173,16 +193,18 @@ class Aligner:
             try:
                 tokens = readable.get(clip) or self._tokens(clip.text)  # which says why there are none
                 own = {(clip, name): self.vocabularies[name].script(tokens) for name in names}
-                [banks[clip]] = model_input(clip, self.model)
+                [banks[clip]] = model_input(clip, self.model, voice)
                 scripts |= own
             except LexalignError as error:
                 searched[clip] = error
-        heard = dict(zip(banks, score_banks(list(banks.values()), self.scorer), strict=True))
-        found = decode([heard[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
-        attempts: dict[Clip, Attempts] = {clip: {} for clip in heard}
+        scored = zip(banks, score_banks(list(banks.values()), self.scorer), strict=True)
+        emissions = {clip: next(self._beside_others(clip, [own])) for clip, own in scored}
+        found = decode([emissions[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
+        attempts: dict[Clip, Attempts] = {clip: {} for clip in emissions}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
             assert decoded, "garbage and skips leave a way through any audio"
-            attempts[clip][name] = Passage(heard[clip], script, decoded, start_time(clip, self.model.features), name)
+            start = start_time(clip, self.model.features)
+            attempts[clip][name] = Passage(emissions[clip], script, decoded, start, name)
         return searched | attempts
 
     def _align_long(self, clip: Clip) -> Alignment | LexalignError:
@@ -190,7 +212,7 @@ class Aligner:
         features, start = self.model.features, start_time(clip, self.model.features)
         try:
             tokens = self._tokens(clip.text)
-            stretches = ahead(score_stretches(model_input(clip, self.model), self.scorer))
+            stretches = ahead(self._beside_others(clip, score_stretches(model_input(clip, self.model), self.scorer)))
             scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
             passages = Windows(stretches, scripts, self.phones, features).passages(start)
             passages = made_strict(passages, self.phones) if self._strict else passages
@@ -201,6 +223,9 @@ class Aligner:
             return self._whole(clip, parts)
         except LexalignError as error:
             return error
+
+    def _beside_others(self, clip: Clip, parts: Iterable[Emissions]) -> Iterator[Emissions]:
+        return discounted(parts, clip.overlaps, clip.start, self.model.features.step, self.phones)
 
     def _tokens(self, text: str) -> list[Token]:
         return next(iter(self.vocabularies.values())).transcript(text, as_phones=self._phonetic)
@@ -230,7 +255,3 @@ def _frames(passage: Passage) -> int:
 
 def _is_short(clip: Clip) -> bool:
     return clip.seconds <= LONGEST_WHOLE and len(clip.text) <= _SHORT_TEXT
-
-
-def _fits(attempts: Attempts) -> accents.Fits:
-    return accents.fits({name: passage.decoded for name, passage in attempts.items()})

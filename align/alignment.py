@@ -1,5 +1,6 @@
 """What aligning takes and returns: plain values, with times in seconds from the start of the recording."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -93,11 +94,22 @@ class Alignment:
     def phones(self) -> tuple[Phone, ...]:
         return tuple(phone for word in self.words for phone in word.phones)
 
-    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write it in the format that the suffix names: .TextGrid, .json, .csv, .ctm, .srt, .vtt, .lab and so on."""
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        tiers: Iterable[str] = (),
+        cues: str = "own",
+        rate: int = 16_000,
+        overwrite: bool = False,
+    ) -> None:
+        """Write it in the format that the suffix names: .TextGrid, .json, .csv, .ctm, .srt, .vtt, .lab and so on.
+
+        `tiers` and `cues` are as for `lexalign align`. `rate` is for the formats that count samples.
+        """
         from align.formats.outputs import save_alignment
 
-        save_alignment(self, path, overwrite=overwrite)
+        save_alignment(self, path, tiers=tiers, cues=cues, rate=rate, overwrite=overwrite)
 
     def view(self, audio: Any, rate: float | None = None) -> Page:
         """A page on which to see and hear this alignment with its audio: a file, or samples at `rate`."""

@@ -10,6 +10,7 @@ from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.arrays import Floats
 from align.audio.clip import Clip
+from align.features.filterbank import Voice
 from align.features.front_end import filterbanks
 from align.kernels import on_cpu
 from phonesets.errors import LexalignError
@@ -31,12 +32,12 @@ def batch_seconds() -> float:
     return 120.0 if on_cpu() else 600.0
 
 
-def model_input(clip: Clip, model: Model) -> Iterator[Floats]:
+def model_input(clip: Clip, model: Model, voice: Voice | None = None) -> Iterator[Floats]:
     """The clip's filterbank, if the model can score it."""
     if clip.stored and model.network:
         hint = "`lexalign model export` and `import` give its Gaussians, which can use features"
         raise LexalignError(f"the model's network needs audio, and not features; {hint}", clip.stored)
-    return filterbanks(clip, model.features)
+    return filterbanks(clip, model.features, voice)
 
 
 def score_banks(banks: Sequence[Floats], scorer: Scorer) -> list[Emissions]:

@@ -1,6 +1,8 @@
 """From samples to a log mel filterbank."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from align.features.settings import Features
 _LEVEL_FRAMES = 20  # a click is shorter than this, so it does not set the level
 _FLOOR = 10**-5.5  # of the level: digital silence then looks like a quiet room
 _SPEECH = 10**-2.5  # of the level: quieter frames count little towards the mean
+ENOUGH_SPEECH = 2.0  # seconds, to show a long-term spectrum
+_FEWEST_CLIPS = 3
+_PHONETIC_SPREAD = 0.6  # the variance of a channel's mean over one second of one speaker's words
 BLOCK = 320  # frames at a time, so that they stay in the processor's cache
 
 
@@ -62,19 +67,50 @@ def framed(signal: Floats, window: int, hop: int) -> Floats:
     return np.ndarray((count, window), signal.dtype, signal, strides=(hop * signal.itemsize, signal.itemsize))
 
 
-def filterbank(samples: Floats, settings: Features) -> Floats:
+class Voice(NamedTuple):
+    """A speaker's long-term spectrum. A word or two have too few sounds to show it, and would lose their own."""
+
+    shape: Floats  # by channel, about a mean of 0
+    trust: float  # from 0 to 1; less where the clips differ by more than their words can explain
+
+
+def filterbank(samples: Floats, settings: Features, voice: Voice | None = None) -> Floats:
     """[frame, channel], with the level and the long-term spectrum of the speech taken out.
 
     HTK's features keep their level, and have the energy as one more column if their kind asks for it.
     """
-    hop, count = settings.hop, max(1, round(len(samples) / settings.hop))
-    start = (hop - settings.window) // 2
     if settings.kind:
         from align.features import htk_features
 
-        signal = mirrored(samples, start, start + (count - 1) * hop + settings.window)
+        start, count = _frames(samples, settings)
+        signal = mirrored(samples, start, start + (count - 1) * settings.hop + settings.window)
         return htk_features.log_bank(htk_features.without_digital_silence(signal), settings)
-    taper, weights = _analysis(settings)
+    logs, mean, speech = _log_energies(samples, settings)
+    if voice:
+        mean += voice.trust * max(0, 1 - speech * settings.step / ENOUGH_SPEECH) * (voice.shape - mean + mean.mean())
+    logs -= mean
+    return logs
+
+
+def voice_of(clips: Sequence[Floats], settings: Features) -> Voice | None:
+    """From the samples of some of a speaker's clips."""
+    if settings.kind or len(clips) < _FEWEST_CLIPS:
+        return None
+    means, speech = map(np.array, zip(*(_log_energies(own, settings)[1:] for own in clips), strict=True))
+    shapes = means - means.mean(axis=1, keepdims=True)
+    shape = np.average(shapes, axis=0, weights=speech)
+    spread = np.mean(((shapes - shape) ** 2).mean(axis=1) * speech * settings.step)
+    return Voice(shape.astype(np.float32), float(min(1, _PHONETIC_SPREAD / (spread + 1e-9))))
+
+
+def _frames(samples: Floats, settings: Features) -> tuple[int, int]:
+    """The first frame's first sample, and how many frames there are."""
+    return (settings.hop - settings.window) // 2, max(1, round(len(samples) / settings.hop))
+
+
+def _log_energies(samples: Floats, settings: Features) -> tuple[Floats, Floats, float]:
+    """[frame, channel]; their mean over the speech; and how many frames of speech that is."""
+    (start, count), hop, (taper, weights) = _frames(samples, settings), settings.hop, _analysis(settings)
     energies = np.empty((count, settings.channels), np.float32)
     for at in range(0, count, BLOCK):
         own, first = energies[at : at + BLOCK], start + at * hop
@@ -82,7 +118,12 @@ def filterbank(samples: Floats, settings: Features) -> Floats:
             mirrored(samples, first - 1, first + (len(own) - 1) * hop + len(taper)), settings.preemphasis
         )
         np.matmul(_squared_parts(framed(signal, len(taper), hop) * taper, len(taper)), weights, out=own)
-    return _normalised(energies)
+    power = energies @ np.full(energies.shape[1], 1 / energies.shape[1], np.float32)
+    level = float(np.convolve(power, np.ones(_LEVEL_FRAMES)).max()) / _LEVEL_FRAMES + 1e-20
+    energies += np.float32(level * _FLOOR)
+    logs = np.log(energies, out=energies)
+    speech = power / (power + np.float32(level * _SPEECH)) + np.float32(1e-9)
+    return logs, speech @ logs / speech.sum(), float(speech.sum())
 
 
 @cache
@@ -92,13 +133,3 @@ def _analysis(settings: Features) -> tuple[Floats, Floats]:
     taper = np.pad(np.hamming(settings.window), (0, size - settings.window)).astype(np.float32)
     weights = mel_weights(settings.rate, size, settings.channels, settings.low, settings.high)
     return taper, size * weights.repeat(2, axis=0)
-
-
-def _normalised(energies: Floats) -> Floats:
-    power = energies @ np.full(energies.shape[1], 1 / energies.shape[1], np.float32)
-    level = float(np.convolve(power, np.ones(_LEVEL_FRAMES)).max()) / _LEVEL_FRAMES + 1e-20
-    energies += np.float32(level * _FLOOR)
-    logs = np.log(energies, out=energies)
-    weights = power / (power + np.float32(level * _SPEECH)) + np.float32(1e-9)
-    logs -= weights @ logs / weights.sum()
-    return logs

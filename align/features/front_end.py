@@ -1,6 +1,7 @@
 """From a clip of any length to its filterbank: the one way in for aligning, training and the applications."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -8,12 +9,12 @@ import numpy as np
 
 from align.alignment import Utterance
 from align.arrays import Floats
-from align.audio.clip import Clip
+from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio, AudioInfo, audio_info, from_array
 from align.audio.sources import holds_parameters
 from align.features import htk_features
 from align.features.cepstra import cosines
-from align.features.filterbank import filterbank
+from align.features.filterbank import ENOUGH_SPEECH, Voice, filterbank, voice_of
 from align.features.parameters import read_header, read_parameters
 from align.features.settings import Features, frames_of
 from phonesets.errors import LexalignError
@@ -23,6 +24,7 @@ LONGEST_WHOLE = 40.0  # seconds: a longer clip comes a stretch at a time
 _STRETCH = 984  # frames of a long recording that are normalised together...
 _OVERLAP = 20  # ...with this many more on each side
 _FEWEST_FRAMES = 5
+_VOICE_SECONDS = 20.0
 
 
 def open_clip(audio: Audio, rate: float | None, features: Features, text: str = "") -> Clip:
@@ -34,7 +36,18 @@ def open_clip(audio: Audio, rate: float | None, features: Features, text: str = 
     return Clip(text, lambda _: [samples], 0.0, max(np.shape(audio)) / rate)
 
 
-def filterbanks(clip: Clip, features: Features) -> Iterator[Floats]:
+def speaker_voice(clips: Iterable[Clip], probes: Iterable[Clip], features: Features) -> Voice | None:
+    """The voice in some of a speaker's clips, the `probes`, if any of `clips` is short enough to need it."""
+    if all(clip.seconds >= ENOUGH_SPEECH or clip.stored for clip in clips):
+        return None
+    samples = []
+    for clip in next(in_batches((own for own in probes if own.seconds <= LONGEST_WHOLE), _VOICE_SECONDS), ()):
+        with suppress(LexalignError):  # reported with its own recording
+            samples.append(clip.whole(features.rate))
+    return voice_of(samples, features)
+
+
+def filterbanks(clip: Clip, features: Features, voice: Voice | None = None) -> Iterator[Floats]:
     """The clip's frames, in one part if it is short. A long one's normalisation follows changes of voice and room."""
     if clip.stored:
         first, last = _stored_frames(clip, features)
@@ -44,7 +57,7 @@ def filterbanks(clip: Clip, features: Features) -> Iterator[Floats]:
     elif clip.seconds > LONGEST_WHOLE:
         yield from _stretches(clip.blocks(features.rate), features)
     else:
-        yield filterbank(clip.whole(features.rate), features)
+        yield filterbank(clip.whole(features.rate), features, voice if clip.seconds < ENOUGH_SPEECH else None)
 
 
 def in_stretches(bank: Floats) -> Iterator[Floats]:

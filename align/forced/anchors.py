@@ -48,6 +48,7 @@ _BETTER_EARLIER = 100.0  # log-likelihood
 _MOST_HELD = 60  # passages
 
 _ACCENT_CHECKS = 8  # one window in so many is searched in every accent
+_ACCENT_MEMORY = 4  # such windows
 
 
 class Windows:
@@ -58,12 +59,11 @@ class Windows:
         self._emissions, self._ended = next(stretches), False
         self._frame = self._token = self._released = self._searches = 0
         self._held: deque[Passage] = deque()  # their tokens count from the start of the script
-        self._evidence: deque[accents.Fits] = deque(maxlen=2)
+        self._evidence: deque[accents.Evidence] = deque(maxlen=_ACCENT_MEMORY)
         self._accent = next(iter(scripts))
         self._tokens = scripts[self._accent].tokens
         # Each token's states, with the silence and garbage before it.
         sizes = phones.topology.size.tolist()
-        self._silences = phones.topology.column[phones.topology.first[phones.silence] :][: sizes[phones.silence]]
         around = sizes[phones.silence] + sizes[phones.garbage]
         self._states = {
             accent: np.cumsum(
@@ -147,20 +147,23 @@ class Windows:
 
     def _search(self, scores: Floats, first: int, states: int, *, open_end: bool = True) -> Decoded:
         self._searches += 1
-        compare = len(self._scripts) > 1 and (self._searches <= 2 or self._searches % _ACCENT_CHECKS == 0)
+        compare = len(self._scripts) > 1 and (self._searches % _ACCENT_CHECKS == 0 or self._is_unsettled())
         tried = list(self._scripts) if compare else [self._accent]
         last = min(self._reach(first, states, accent) for accent in tried) if open_end else len(self._tokens)
         scripts = [self._scripts[accent].part(first, last) for accent in tried]
         decoded = decode([scores] * len(tried), scripts, self._phones, FORGIVING, open_end=open_end)
         found = {accent: own for accent, own in zip(tried, decoded, strict=True) if own}  # garbage always leaves a way
         if compare:
-            self._evidence.append(accents.fits(found))
-            self._accent = accents.favourite(accents.pooled(self._evidence, tried))
+            self._evidence.append(accents.evidence(scores, found, self._phones))
+            self._accent = accents.choose(tried, accents.pooled(self._evidence), lambda: self._accent)
         return found[self._accent]
+
+    def _is_unsettled(self) -> bool:
+        return len(self._evidence) < _ACCENT_MEMORY and not accents.pooled(self._evidence).is_settled
 
     def _weigh(self, decoded: Decoded, scores: Floats) -> NDArray[np.float64]:
         """Each phone's evidence that the search is in the right place."""
-        rival = np.maximum(scores[:, -1], scores[:, self._silences].max(axis=1))
+        rival = np.maximum(scores[:, -1], scores[:, self._phones.silences].max(axis=1))
         fit = ((np.add.reduceat(rival, decoded.edges[:-1]) - decoded.fits) / scores[0, -1]).astype(float)
         frames, stray = decoded.lengths, decoded.stray(self._phones)
         # Between long pauses, words can pick and choose among the sounds of music.

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import phonesets
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
 from align.arrays import NEVER, Ints
@@ -43,6 +44,7 @@ class Phones(NamedTuple):
     garbage: int
     short_pause: int = -1  # if the model has one
     cost_scale: float = 1.0
+    lot: int = -1  # the British vowel of LOT, if the model has it
 
     @classmethod
     def of(cls, model: Model) -> Phones:
@@ -50,7 +52,13 @@ class Phones(NamedTuple):
         garbage = Hmm((model.columns,), ((1.0, 1.0),))
         index = {phone: at for at, phone in enumerate(model.hmms)}
         topology = Topology([*model.hmms.values(), garbage, *map(_hurried, model.hmms.values()), garbage])
-        return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), cost_scale(model))
+        lot = index.get(phonesets.convert(["oh"], (), "beep", model.phone_set)[0][0], -1) if model.phone_set else -1
+        return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), cost_scale(model), lot)
+
+    @property
+    def silences(self) -> Ints:
+        """The columns of silence's states."""
+        return self.topology.column[self.topology.first[self.silence] :][: self.topology.size[self.silence]]
 
 
 def _hurried(hmm: Hmm) -> Hmm:

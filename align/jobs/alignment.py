@@ -1,7 +1,7 @@
 """Aligning many recordings on workers, which pass each alignment straight on to whatever a command does with it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from operator import attrgetter
@@ -65,7 +65,7 @@ def align_recordings[Result](
     """
     yield from ((own, LexalignError(own.problem, own.file)) for own, _ in recordings if own.problem)
     sound = [(own, without_hints(own), finish) for own, finish in recordings if not own.problem]
-    probes = probes or choose_probes(first for _, first, _ in sound)
+    probes = probes or choose_probes((first for _, first, _ in sound), corpus=settings.accent == "auto")
     tasks = [_Task(first, probes_of(first, probes), finish, own) for own, first, finish in sound]
     run = _Run(settings, settings.digest(), len(probes) == 1, watch)  # one folder says nothing about who speaks in it
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
@@ -84,6 +84,7 @@ def _aligner(settings: Settings, _digest: str) -> Aligner:
 def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
     from align.audio.clip import Clip
     from align.features.front_end import source_info
+    from align.forced.overlap import beside_others
     from align.jobs.hints import by_cues
     from align.jobs.turns import as_tiers, by_labels, with_spoken_asides
 
@@ -105,10 +106,15 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
         probes |= task.probes
         for utterance in task.recording.utterances:
             by_speaker[utterance.speaker].append((task.recording.audio, utterance))
+    usual_accent = cache(lambda: aligner.accent_of(readable(next(iter(probes.values())).corpus)))
+
+    def of_speaker(speaker: str, clips: Iterable[Clip]) -> dict[Clip, Alignment | LexalignError]:
+        own = readable(probes[speaker].utterances)
+        return aligner.align_clips(list(clips), own, many_voices=run.many_voices, usual_accent=usual_accent)
+
     results: dict[Clip, Alignment | LexalignError] = {}
     for speaker, utterances in by_speaker.items():
-        clips = list(readable(utterances))
-        results |= aligner.align_clips(clips, readable(probes[speaker].utterances), many_voices=run.many_voices)
+        results |= of_speaker(speaker, readable(utterances))
 
     def finished(task: _Task) -> Any:
         audio, source = task.recording.audio, info(task.recording.audio)
@@ -122,6 +128,8 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
         if recording.layout.cues:
             recording, tiers, omissions = by_cues(recording, own, search, source.duration)
         else:
+            clips = [clip(audio, utterance) for utterance in recording.utterances]
+            own = beside_others(recording.utterances, clips, own, of_speaker)
             own = [with_spoken_asides(*pair, search) for pair in zip(recording.utterances, own, strict=True)]
             tiers, omissions = as_tiers(recording.utterances, own, source.duration)
             recording, tiers = by_labels(recording, tiers)

@@ -106,7 +106,7 @@ def align_corpus(
     writer = _Writer(formats, check_options(output or OutputOptions(), formats), addition or Addition())
     settings = Settings.of(**options)
     recordings = list(map(without_hints, find_recordings(corpus, exclude=out)))
-    probes = choose_probes(recording for recording in recordings if not recording.problem)
+    probes = choose_probes((own for own in recordings if not own.problem), corpus=settings.accent == "auto")
     digest = repr((settings.digest(), writer, len(probes) == 1))
 
     with Ledger(out, recordings, inputs=settings.files, overwrite=overwrite) as ledger:

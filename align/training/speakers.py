@@ -78,18 +78,18 @@ def answer(task: Task) -> list[Piece]:
     store, names, step = task.store, task.accents, task.judge.features.step
     scorer, phones = Scorer(task.judge), Phones.of(task.judge)
 
-    def fits(pieces: Sequence[Piece]) -> Iterator[accents.Fits]:
+    def fits(pieces: Sequence[Piece]) -> Iterator[accents.Evidence]:
         scores = [own.relative for own in scorer([store.bank(piece) for piece in pieces]) for _ in names]
         scripts = [store.script(piece._replace(accent=at)) for piece, at in product(pieces, range(len(names)))]
         found = decode(scores, scripts, phones, task.costs)
         for first in range(0, len(found), len(names)):
             decoded = {name: own for name, own in zip(names, found[first:], strict=False) if own}
-            yield accents.fits(decoded) if len(decoded) == len(names) else dict.fromkeys(names, 0.0)
+            yield accents.evidence(scores[first], decoded, phones)
 
     answered = []
     for pieces, probes, many_voices in task.questions:
         rounds = in_batches(probes, accents.PROBE_SECONDS, lambda piece: piece.frames * step)
-        leaning = accents.probed(map(fits, rounds), names)
-        for piece, own in zip(pieces, fits(pieces) if many_voices else [None] * len(pieces), strict=True):
-            answered.append(piece._replace(accent=names.index(accents.favourite(leaning, own))))
+        usual = accents.choose(names, accents.probed(map(fits, rounds), names))
+        for piece, own in zip(pieces, fits(pieces) if many_voices else [accents.Evidence()] * len(pieces), strict=True):
+            answered.append(piece._replace(accent=names.index(accents.of_clip(own, usual))))
     return answered
