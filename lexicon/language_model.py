@@ -16,11 +16,11 @@ import numpy as np
 from lexicon import builtin
 from lexicon.arpa import CLOSING, MAX_ORDER, OPENING, format_arpa, parse_arpa
 from lexicon.entries import word_key
-from lexicon.formats.archives import read_bytes, write_packed
+from lexicon.formats.archives import pack, read_bytes
 from lexicon.ngrams import END, Automaton, Ngrams, automaton, estimate
 from lexicon.text.tokens import Kind, Tokeniser
 from phonesets.errors import LexalignError, UsageError
-from phonesets.files import decode
+from phonesets.files import decode, write_bytes
 from phonesets.memo import Memo
 from phonesets.outputs import check_output
 
@@ -61,7 +61,7 @@ class LanguageModel:
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """As an ARPA file, compressed if its name ends in .gz, .bz2 or .xz."""
         check_output(path, is_arpa, overwrite=overwrite)
-        write_packed(Path(path), format_arpa(self.words, self.ngrams).encode())
+        write_bytes(Path(path), pack(Path(path), format_arpa(self.words, self.ngrams).encode()))
 
     @cached_property
     def automaton(self) -> Automaton:

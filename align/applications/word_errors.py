@@ -1,24 +1,26 @@
-"""Substitutions, deletions and insertions, counted as NIST's sclite counts them."""
+"""Substitutions, deletions and insertions, counted as NIST's sclite counts them, or HTK's HResults for an MLF."""
 
-import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from align.applications.references import read_conditions, read_utterances
+from align.alignment import Utterance
+from align.applications.alternations import closest_wordings
+from align.applications.references import Transcripts, read_conditions, read_transcripts
 from align.corpus.names import match_names
+from align.formats.nist import IGNORED
 from align.review.edit_distance import Costs, pair_all
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError, UsageError
 
-_COSTS = Costs(gap=3, unlike=4, alike=4, insert_on_tie=True, exact_cells=2**28)
-_MOST_WORDINGS = 1024
+_SCLITE = Costs(gap=3, unlike=4, alike=4, insert_on_tie=True, exact_cells=2**28)
+_HRESULTS = Costs(gap=7, unlike=10, alike=10, exact_cells=2**28)
 
 Source = str | PathLike[str] | Mapping[str, str]  # a file or a folder, or what it would hold for each id
+Timed = Sequence[tuple[str, Utterance]]  # by recording, channel and time
 
 
 class WordErrors(NamedTuple):
@@ -53,40 +55,54 @@ class WordScores(NamedTuple):
 
 
 def score_words(
-    reference: Source, hypothesis: Source, *, conditions: Source | None = None, by_speaker: bool = False
+    reference: Source | Transcripts,
+    hypothesis: Source | Transcripts,
+    *,
+    conditions: Source | None = None,
+    by_speaker: bool = False,
 ) -> WordScores:
     """All that `lexalign score` prints. An id in `hypothesis` may leave out its folders."""
     if conditions is not None and by_speaker:
         raise UsageError("give --conditions or --by-speaker, not both")
-    said, heard = (own if isinstance(own, Mapping) else read_utterances(Path(own)) for own in (reference, hypothesis))
-    if not said:
-        raise LexalignError("no utterances", None if isinstance(reference, Mapping) else reference)
-    renamed = {theirs: ours for ours, theirs in match_names(said, heard).items()}
-    heard = {renamed.get(name, name): text for name, text in heard.items()}
-    errors = count_errors(said, heard)
+    references, hypotheses = map(_transcripts, (reference, hypothesis))
+    if not references.texts:
+        raise LexalignError("no utterances", reference if isinstance(reference, str | PathLike) else None)
+    renamed = {theirs: ours for ours, theirs in match_names(references.texts, hypotheses.texts).items()}
+    said, heard = references.texts, {renamed.get(name, name): text for name, text in hypotheses.texts.items()}
+    missing = [name for name in said if name not in heard]
+    if hypotheses.words and (segments := references.segments or _whole_channels(references.words)):
+        said, heard = _by_segment(segments, [(renamed.get(name, name), word) for name, word in hypotheses.words])
+    errors = count_errors(said, heard, htk=references.htk)
     if by_speaker:
         conditions = {name: speaker_of(name) for name in said}
     if isinstance(conditions, str | PathLike):
         conditions = read_conditions(Path(conditions))
     rows = {} if conditions is None else by_condition(errors, conditions)
-    return WordScores(total(errors.values()), rows, [name for name in said if name not in heard])
+    return WordScores(total(errors.values()), rows, missing)
 
 
-def count_errors(reference: Mapping[str, str], hypothesis: Mapping[str, str]) -> dict[str, WordErrors]:
-    """The errors in each reference utterance, by id. Case is ignored; a missing hypothesis is an empty one."""
+def count_errors(
+    reference: Mapping[str, str], hypothesis: Mapping[str, str], *, htk: bool = False
+) -> dict[str, WordErrors]:
+    """The errors in each reference utterance, by id. Case is ignored; a missing hypothesis is an empty one.
+
+    With `htk`, the costs are those of HResults, and `@`, `;` and braces are no markup.
+    """
     if strangers := [name for name in hypothesis if name not in reference]:
         raise LexalignError(f"the reference has no utterance {strangers[0]!r} ({len(strangers)} such in all)")
-    trials = [
-        (name, wording, word_key(hypothesis.get(name, "")).split())
-        for name, text in reference.items()
-        for wording in _wordings(word_key(text), name)
-    ]
-    best: dict[str, WordErrors] = {}
-    for (name, said, heard), pairs in zip(trials, pair_all([trial[1:] for trial in trials], _COSTS), strict=True):
+    trials = []
+    for name, text in reference.items():
+        ours, theirs = word_key(text), word_key(hypothesis.get(name, ""))
+        trials.append((ours.split(), theirs.split()) if htk else closest_wordings(ours, theirs, _SCLITE, name))
+    errors = {}
+    for name, (said, heard), pairs in zip(
+        reference, trials, pair_all(trials, _HRESULTS if htk else _SCLITE), strict=True
+    ):
         wrong = sum(said[i] != heard[j] for i, j in pairs)
-        errors = WordErrors(1, len(said), wrong, len(said) - len(pairs), len(heard) - len(pairs), int(said == heard))
-        best[name] = min(best.get(name, errors), errors, key=_cost)
-    return best
+        errors[name] = WordErrors(
+            1, len(said), wrong, len(said) - len(pairs), len(heard) - len(pairs), int(said == heard)
+        )
+    return errors
 
 
 def total(errors: Iterable[WordErrors]) -> WordErrors:
@@ -109,16 +125,41 @@ def speaker_of(name: str) -> str:
     return name.rpartition("/")[0] or name.partition("-" if "-" in name else "_")[0]
 
 
-def _cost(errors: WordErrors) -> float:
-    return _COSTS.unlike * errors.substitutions + _COSTS.gap * (errors.deletions + errors.insertions)
+def _transcripts(source: Source | Transcripts) -> Transcripts:
+    if isinstance(source, str | PathLike):
+        return read_transcripts(Path(source))
+    return source if isinstance(source, Transcripts) else Transcripts(source)
 
 
-def _wordings(text: str, name: str) -> list[list[str]]:
-    """Each way through sclite's alternations, `{ it's / it is / @ }`, where `@` is no word."""
-    if "{" not in text:
-        return [text.split()]
-    parts = re.split(r"\{([^{}]*/[^{}]*)\}", text)
-    choices = [part.split("/") if index % 2 else [part] for index, part in enumerate(parts)]
-    if math.prod(map(len, choices)) > _MOST_WORDINGS or re.search(r"\{[^{}]*\{", text):
-        raise LexalignError(f"the alternations in {name!r} are nested, or give over {_MOST_WORDINGS} wordings")
-    return [[word for word in " ".join(wording).split() if word != "@"] for wording in product(*choices)]
+def _whole_channels(words: Timed) -> Timed:
+    """A CTM as a reference has one segment for each channel."""
+    channels = groupby(words, lambda own: (own[0], own[1].channel))
+    return [
+        (name, Utterance(" ".join(word.text for _, word in own), speaker_of(name), channel=channel))
+        for (name, channel), own in channels
+    ]
+
+
+def _by_segment(segments: Timed, words: Timed) -> tuple[dict[str, str], dict[str, str]]:
+    """Each segment's reference and hypothesis. A word goes to the first segment that ends after its middle."""
+    channels = defaultdict[str, dict[int | None, list[int]]](dict)  # each one's segments, the current one last
+    for at, (name, segment) in reversed(list(enumerate(segments))):
+        channels[name].setdefault(segment.channel, []).append(at)
+    heard = defaultdict(list)
+    for name, word in words:
+        own = channels[name]
+        if not (waiting := own.get(word.channel) if len(own) != 1 else next(iter(own.values()))):
+            raise LexalignError(
+                f"the reference has nothing for {name!r}" + f" on channel {(word.channel or 0) + 1}" * bool(own)
+            )
+        while len(waiting) > 1 and (word.end or 0) >= (segments[waiting[-1]][1].end or 0):
+            waiting.pop()
+        heard[waiting[-1]].append(word.text)
+    ids = {
+        at: f"{own.speaker.lower()}/{at + 1}" if own.end is not None or len(channels[name]) > 1 else name
+        for at, (name, own) in enumerate(segments)
+        if not IGNORED.search(own.text)
+    }
+    return {name: segments[at][1].text for at, name in ids.items()}, {
+        name: " ".join(heard[at]) for at, name in ids.items()
+    }

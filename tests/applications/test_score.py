@@ -3,12 +3,13 @@ import random
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from align.applications.references import parse_utterances, read_conditions, read_utterances
+from align.applications.references import parse_transcripts, read_conditions, read_utterances
 from align.applications.word_errors import WordErrors, count_errors, score_words, total
 from phonesets.errors import LexalignError
 
@@ -56,6 +57,98 @@ def test_same_counts_as_sclite_on_its_own_file_with_alternations(shared, tmp_pat
     assert counts(reference, hypothesis) == sclite(reference, hypothesis, tmp_path)
 
 
+def marked_up(rng, length, depth=0):
+    def item():
+        if rng.random() < 0.2 and depth < 2:
+            return "{ " + " / ".join(marked_up(rng, rng.randrange(3), depth + 1) or "@" for _ in range(2)) + " }"
+        return rng.choice([*"abcdefgh" * 3, "a;tag", "b*", "(c)", r"d\;e"])
+
+    return " ".join(item() for _ in range(length))
+
+
+def test_same_cost_as_sclite_with_markup_on_both_sides(tmp_path):
+    rng = random.Random(0)
+    reference, hypothesis = ({f"s-{n}": marked_up(rng, rng.randrange(1, 12)) for n in range(400)} for _ in range(2))
+    reference["s-many"], hypothesis["s-many"] = "a { uh / @ } @ " * 40, "a uh a " * 20
+    ours, theirs = counts(reference, hypothesis), sclite(reference, hypothesis, tmp_path)
+    # Wordings that cost the same may be chosen otherwise.
+    costs = [{name: 4 * wrong + 3 * sum(gaps) for name, (wrong, *gaps) in side.items()} for side in (ours, theirs)]
+    assert costs[0] == costs[1]
+    assert sum(ours[name] == theirs[name] for name in ours) > 0.97 * len(ours)
+
+
+def sclite_by_speaker(stm, ctm):
+    """(sentences, words, substitutions, deletions, insertions)"""
+    if not shutil.which("sctk"):
+        pytest.skip("needs NIST's sctk")
+    command = ["sctk", "sclite", "-r", stm, "stm", "-h", ctm, "ctm", "-o", "rsum", "stdout"]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    rows = re.findall(r"\| *(\S+) *\| *(\d+) +(\d+) *\| *\d+ +(\d+) +(\d+) +(\d+) ", output)
+    return {name: tuple(map(int, counts)) for name, *counts in rows if name != "Sum"}
+
+
+def by_speaker(stm, ctm):
+    return {name: errors[:5] for name, errors in score_words(stm, ctm, by_speaker=True).conditions.items()}
+
+
+def test_same_counts_as_sclite_for_a_ctm_against_an_stm(tmp_path):
+    rng, stm, ctm = random.Random(1), [], []
+    for file in ("call 1", "call 2", "news 1"):
+        for start in range(1, 120, 3):
+            words = rng.choice(
+                [" ".join(rng.choices("abcd", k=rng.randrange(6)))] * 9 + ["IGNORE_TIME_SEGMENT_IN_SCORING"]
+            )
+            stm.append(
+                f"{file} {rng.choice(['ann', 'bob-b'])} {start}.0 {start + rng.choice([2, 3])}.0 <o,f0> {words}\n"
+            )
+        for start in range(250):
+            rows = [f"{start / 2 + 0.01} 0.{rng.randrange(1, 5)} {rng.choice('abcd')}"]
+            if rng.random() < 0.05:
+                rows = ["* * <ALT_BEGIN>", *rows, "* * <ALT>", f"{start / 2 + 0.01} 0.4 d", "* * <ALT_END>"]
+            ctm += [f"{file} {row}\n" for row in rows]
+    (tmp_path / "ref.stm").write_text("".join(stm))
+    (tmp_path / "hyp.ctm").write_text("".join(ctm))
+    files = tmp_path / "ref.stm", tmp_path / "hyp.ctm"
+    assert by_speaker(*files) == sclite_by_speaker(*files)
+
+
+def test_same_counts_as_sclite_on_its_own_stm(shared):
+    files = shared / "formats/stm/sctk/lvc_ref.stm", shared / "formats/ctm/sctk/lvc_hyp.ctm"
+    assert by_speaker(*files) == sclite_by_speaker(*files)
+
+
+def test_an_mlf_is_counted_with_the_costs_of_hresults(tmp_path):
+    def mlf(suffix, rows):
+        (path := tmp_path / suffix).write_text("\n".join(["#!MLF!#", f'"*/take.{suffix}"', *rows, "."]))
+        return path
+
+    # Three substitutions cost 30 and two of each gap 28; by sclite's costs they tie. `@` is SAMPA's schwa.
+    timed = [f"{at}00000 {at + 1}00000 {label} -52.5" for at, label in enumerate("sil c d @ sil".split(), 1)]
+    assert score_words(mlf("lab", "abc"), mlf("rec", timed)).total[:5] == (1, 3, 0, 2, 2)
+    levels = ["0 100000 w one", "100000 200000 ah", "200000 300000 sil", "300000 400000 t two"]
+    assert score_words({"take": "one two"}, mlf("rec", levels)).total.accuracy == 100
+
+
+@pytest.mark.parametrize(
+    ("said", "message"),
+    [("a { b / c", "braces"), ("{ " * 50_000, "braces"), ("{ a / b } " * 20_000, "too long")],
+    ids=["open", "deep", "long"],
+)
+def test_bad_alternations_are_refused(said, message):
+    with pytest.raises(LexalignError, match=message):
+        count_errors({"u": said}, {"u": "a " * 1000})
+
+
+PIECES = ["a 1 ", "ann ", "0.5 ", "* ", "<ALT_BEGIN>", "<ALT>", "<ALT_END>", "\n", "#!MLF!#", '"*/a.lab"', *"{/}@;.() "]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=2, max_size=2))
+def test_any_two_texts_are_scored_or_refused(texts):
+    with suppress(LexalignError):
+        errors = score_words(*map(parse_transcripts, texts)).total
+        assert 0 <= errors.correct <= errors.words
+
+
 def test_figures():
     assert total(count_errors(SAID, HEARD).values()) == TOTAL
     # Table 4 of the Aurora report, less its rounding: 4.37, 3.15 and 1.88% of 5,009 words.
@@ -72,13 +165,13 @@ def test_figures():
     ],
 )
 def test_layouts(text):
-    assert parse_utterances(text) == {"x-1": "A B", "x-2": ""}
+    assert parse_transcripts(text).texts == {"x-1": "A B", "x-2": ""}
 
 
 @pytest.mark.parametrize(("text", "line"), [("a (x)\nb\nc (y)", 2), ("x a\ny b\nx c", 3)])
 def test_bad_lines_are_named(text, line):
     with pytest.raises(LexalignError) as caught:
-        parse_utterances(text)
+        parse_transcripts(text)
     assert caught.value.line == line
 
 
@@ -86,7 +179,7 @@ def test_bad_lines_are_named(text, line):
 def test_trn_and_kaldi_text_round_trip(words):
     utterances = {name: " ".join(said) for name, said in words.items()}
     for layout in ("{1} ({0})\n", "{0} {1}\n"):
-        assert parse_utterances("".join(layout.format(*item) for item in utterances.items())) == utterances
+        assert parse_transcripts("".join(layout.format(*item) for item in utterances.items())).texts == utterances
 
 
 @pytest.mark.parametrize("text", ["A Low speed\nb low speed", "# made today\na;Low speed;checked\n;;\nb;LOW SPEED;no"])

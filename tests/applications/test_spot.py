@@ -61,13 +61,17 @@ def test_silence_holds_no_keyword(spotter):
     assert spotter.spot(np.random.default_rng(0).normal(size=32000), 16000) == []
 
 
-def test_a_keyword_uses_its_own_phones_and_the_filler_does_not():
+@pytest.mark.parametrize("keywords", [["mail", "male model"], ["male model", "email", "mail"]])
+def test_a_keyword_uses_its_own_phones_wherever_it_is_in_the_list(keywords):
     model = load_model()
-    model = replace(model, hmms=model.hmms | {"m_01": model.hmms["m"], "l_01": model.hmms["l"]})
-    decoder, names = Spotter(["mail", "male model"], model, accent="us", forms=False).decoder, list(model.hmms)
-    first, *others = ([names[phone] for phone in chain.phones] for chain in decoder.loop.chains)
-    assert first == ["m_01", "ey", "l_01"]
-    assert not any("_" in phone for chain in others for phone in chain)
+    own = {"m_02": model.hmms["n"], "l_02": model.hmms["r"], "m_01": model.hmms["b"]}
+    spotter = Spotter(
+        keywords, replace(model, hmms=model.hmms | own, keywords=("message", "mail")), accent="us", forms=False
+    )
+    hmms = spotter.decoder.model.hmms
+    chains = [[list(hmms)[phone] for phone in chain.phones] for chain in spotter.decoder.loop.chains]
+    [special] = [chain for chain in chains if any("_" in phone for phone in chain)]
+    assert [hmms[phone] for phone in special] == [own["m_02"], model.hmms["ey"], own["l_02"]]
 
 
 @pytest.mark.parametrize("keywords", [[], "word", ["你好"]])

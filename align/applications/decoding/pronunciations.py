@@ -1,6 +1,6 @@
 """How the words that a decoder looks for may be said."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from align.acoustics.model import Model
 from align.forced.dictionaries import LexiconSource, pronouncers, read_lexicons
@@ -26,6 +26,7 @@ class Pronunciations:
         *,
         reduced: bool = True,
     ) -> None:
+        keywords = keywords or model.keywords
         with as_usage_error():
             self.lexicons = read_lexicons(model, lexicons)
         self.pronouncers = list(pronouncers(model, self.lexicons, accent).values())
@@ -41,8 +42,10 @@ class Pronunciations:
             raise UsageError(f"no pronunciation for {key!r} ({reason}); spell it out, or give it in a --lexicon")
         return ways
 
-    def of_all(self, keys: Iterable[str]) -> dict[str, Ways]:
+    def of_all(self, keys: Collection[str]) -> dict[str, Ways]:
         """Words that cannot even be guessed are left out, with a note."""
+        for pronouncer in self.pronouncers:
+            pronouncer.prepare(key for key in keys if not any(key in own for own in self.pronouncers))
         found = {key: self._all_ways(key) for key in keys}
         self._left_out += [key for key, ways in found.items() if not ways]
         return {key: ways for key, ways in found.items() if ways}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 
 from align.applications.decoding.corpus import Findings
-from align.applications.segmenting import SPEECH
+from align.applications.segmenting import FEMALE, MALE, SPEECH
 from align.applications.textgrids import write_grids
 from align.formats.rttm import Record, format_rttm
 from align.formats.tiers import Interval
@@ -15,7 +15,7 @@ def as_rttm(findings: Findings[Interval]) -> str:
     records, ids = [], findings.ids()
     for name, segments in findings.found.items():
         for label in sorted({own.label for own in segments}) or [SPEECH]:
-            kind = "unknown" if label == SPEECH else f"adult_{label}"
+            kind = f"adult_{label}" if label in (MALE, FEMALE) else "unknown"
             records.append(Record("SPKR-INFO", ids[name], subtype=kind, speaker=label))
         records += [Record("SPEAKER", ids[name], "1", at, end - at, speaker=label) for label, at, end in segments]
     return format_rttm(records)

@@ -11,6 +11,8 @@ from align.acoustics.model_file import as_model
 from align.applications.decoding.corpus import Findings, Where, decode_corpus
 from align.applications.decoding.loops import LoopDecoder, Span, make_loop
 from align.applications.segmenting import BUILT_IN, FEMALE, MALE, SPEECH
+from align.applications.segmenting.speakers import check_count, diarise
+from align.audio.clip import Clip
 from align.audio.samples import Audio
 from align.formats.tiers import Interval
 from align.search.graph import Chain, Topology
@@ -26,11 +28,24 @@ _FRAME = 1.0  # of speech, since a frame's window reaches into the speech beside
 
 
 class Segmenter:
-    """Finds speech. With `sex`, it is labelled male or female. Pauses under `min_pause` seconds count as speech."""
+    """Finds speech. Pauses under `min_pause` seconds count as speech.
+
+    With `sex`, it is labelled male or female. With `speakers`, it is labelled speaker1, speaker2 and so on: give their
+    number, or True to have it found in each recording.
+    """
 
     def __init__(
-        self, model: str | PathLike[str] | Model | None = None, *, sex: bool = False, min_pause: float = MIN_PAUSE
+        self,
+        model: str | PathLike[str] | Model | None = None,
+        *,
+        sex: bool = False,
+        speakers: bool | int = False,
+        min_pause: float = MIN_PAUSE,
     ) -> None:
+        if sex and speakers:
+            raise UsageError("give --sex or --speakers, not both")
+        self._diarises, self._count = speakers is not False, None if isinstance(speakers, bool) else speakers
+        check_count(self._count)
         model = as_model(model, BUILT_IN)
         if not {MALE, FEMALE} <= model.hmms.keys():
             raise UsageError(f"a model for segmenting has the classes {MALE}, {FEMALE} and {SILENCE}, not phones")
@@ -48,12 +63,13 @@ class Segmenter:
 
     def segment(self, audio: Audio, rate: float | None = None) -> list[Interval]:
         """The speech in a file, or an array of samples at `rate`, of any length."""
-        return self._joined(self.decoder.decode(self.decoder.open(audio, rate)))
+        clip = self.decoder.open(audio, rate)
+        return self._segments(self.decoder.decode(clip), clip)
 
     def segment_corpus(self, corpus: str | PathLike[str], **where: Unpack[Where]) -> Findings[Interval]:
-        return decode_corpus(self.decoder, lambda spans, _: self._joined(spans), corpus, **where)
+        return decode_corpus(self.decoder, self._segments, corpus, **where)
 
-    def _joined(self, spans: Iterable[Span]) -> list[Interval]:
+    def _segments(self, spans: Iterable[Span], clip: Clip) -> list[Interval]:
         segments: list[Interval] = []
         for span in spans:
             label, start = self._labels[span.chain], span.start
@@ -61,7 +77,7 @@ class Segmenter:
                 # The pause joins speech of one kind, and otherwise goes to the voice after it.
                 start = segments.pop().start if segments[-1].label == label else segments[-1].end
             segments.append(Interval(label, start, span.end))
-        return segments
+        return diarise(clip, segments, self._count) if self._diarises else segments
 
 
 def _costlier(hmm: Hmm) -> Hmm:

@@ -48,7 +48,7 @@ class Hit(NamedTuple):
 class Spotter:
     """Finds keywords and their inflected forms. Make one and keep it: it holds the model and the graph.
 
-    A model that was trained with the same list, in the same order, has phones of their own for the keywords.
+    A model that was trained with keywords has phones of their own for those of them that are in this list.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class Spotter:
         keys = list(dict.fromkeys(word_key("_".join(keyword.split())) for keyword in keywords))
         if isinstance(keywords, str) or not keys:
             raise UsageError("give the keywords as a list of one or more words")
-        model = as_model(model)
+        model = as_model(model).for_keywords(keys)
         self.tuning = tuning or (FOR_NETWORKS if model.network else FOR_GAUSSIANS)
         pronunciations = Pronunciations(model, lexicons, accent, keys)
         self.keyword_of = {key: key for key in keys}  # by form

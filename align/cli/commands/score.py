@@ -12,9 +12,9 @@ app = typer.Typer()
 
 @app.command()
 def score(
-    reference: Annotated[Path, typer.Argument(help="What was said: trn, Kaldi text, or a folder of transcripts.")],
+    reference: Annotated[Path, typer.Argument(help="What was said: trn, Kaldi text, STM, CTM, MLF or a folder.")],
     hypothesis: Annotated[
-        Path | None, typer.Argument(help="What was recognised, likewise or as CTM. Default: standard input.")
+        Path | None, typer.Argument(help="What was recognised, likewise. Default: standard input.")
     ] = None,
     conditions: Annotated[
         Path | None, typer.Option(help="Lines of `id condition`, for utterances or speakers: a row for each condition.")
@@ -23,12 +23,12 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Count substitutions, deletions and insertions, as NIST's sclite does."""
-    from align.applications.references import parse_utterances
+    from align.applications.references import parse_transcripts
     from align.applications.word_errors import WordErrors, score_words
     from align.review.columns import format_figures
     from phonesets.files import decode
 
-    heard = hypothesis or parse_utterances(decode(sys.stdin.buffer.read()))
+    heard = hypothesis or parse_transcripts(decode(sys.stdin.buffer.read()))
     overall, rows, missing = score_words(reference, heard, conditions=conditions, by_speaker=by_speaker)
 
     def figures(counts: WordErrors) -> dict[str, float]:
