@@ -8,7 +8,9 @@ from statistics import median
 
 from align.alignment import Alignment, Utterance
 from align.formats.tiers import AlignedRecording, Cue, Interval
+from lexicon.entries import word_key
 from lexicon.text.layout import Aside, asides, blanked
+from lexicon.text.markup import may_have_markup, stripped
 
 KINDS = ("own", "lines", "new")
 LINE = 42  # characters; a cue has two lines at most
@@ -102,9 +104,9 @@ def written_words(alignment: Alignment, *, unspoken: bool = False) -> list[tuple
     words = sorted(words + [(*word.span, word.time, word.time) for word in alignment.unspoken if unspoken])
     pieces: list[tuple[int, Interval]] = []
     index, opening, line = 0, "", 0
-    for match in re.finditer(r"\S+|\n", spoken_text(alignment)):
-        first, run = index, match[0]
-        while run != "\n" and index < len(words) and words[index][0] < match.end():
+    for run, start, end in _runs(alignment):
+        first = index
+        while run != "\n" and index < len(words) and words[index][0] < end:
             index += 1
         is_punctuation = not re.search(r"[\w#*=>|]", run)
         if run == "\n":
@@ -114,10 +116,21 @@ def written_words(alignment: Alignment, *, unspoken: bool = False) -> list[tuple
             opening = ""
         elif is_punctuation and (run in "«“‘([¿¡" or not pieces or pieces[-1][0] != line):
             opening = run + " "
-        elif is_punctuation or (index and words[index - 1][1] > match.start()):  # or the rest of a token with a space
+        elif is_punctuation or (index and words[index - 1][1] > start):  # or the rest of a token with a space
             number, last = pieces[-1]
             pieces[-1] = number, last._replace(label=f"{last.label} {run}")
     return pieces
+
+
+def _runs(alignment: Alignment) -> Iterator[tuple[str, int, int]]:
+    """Each line end and run of non-space in the text as a reader sees it, with its span in the text as typed."""
+    text = blanked(alignment.text, unspoken_asides(alignment))
+    steps = stripped(text, {word_key(word.label) for word in alignment.words}) if may_have_markup(text) else []
+    for match in re.finditer(r"\S+|\n", steps[-1].text if steps else text):
+        span = match.span()
+        for step in reversed(steps):
+            span = step.source_span(*span)
+        yield match[0], *span
 
 
 def spoken_lines(alignment: Alignment) -> Iterator[list[Interval]]:

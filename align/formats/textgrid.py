@@ -22,7 +22,6 @@ _VALUE = re.compile(
     r'"([^"]*+(?:""[^"]*+)*+)"|(?<![^\s=])([-+]?\.?\d\S*|<\w+>)'
     r"|![^\n]*|.|$)"
 )
-_TRIGRAPH = re.compile(r"\\(?=(..))")
 
 
 class _Sink(list[str]):
@@ -36,9 +35,20 @@ class _Sink(list[str]):
 
 def format_textgrid(tiers: Tiers, duration: float, others: Iterable[Tier] = ()) -> str:
     """Each tier's intervals must be in order, inside the recording and not overlap. Gaps become empty intervals."""
+    every = [*(Tier(*own) for own in tiers.items()), *others]
+    if "\\" not in (text := _printed(every, duration)):
+        return text
+    escaped = [
+        Tier(_escaped(name), [Interval(_escaped(label), *times) for label, *times in intervals], points)
+        for name, intervals, points in every
+    ]
+    return _printed(escaped, duration)
+
+
+def _printed(tiers: list[Tier], duration: float) -> str:
     grid = textgrid.TextGrid(maxTime=duration)
     # The lists are assigned whole, because `add` searches them each time; and the package escapes only labels.
-    for name, intervals, points in (*(Tier(*own) for own in tiers.items()), *others):
+    for name, intervals, points in tiers:
         tier = (textgrid.PointTier if points else textgrid.IntervalTier)(name.replace('"', '""'), 0.0, duration)
         if points:
             tier.points = [textgrid.Point(time, label) for label, time, _ in intervals]
@@ -46,8 +56,11 @@ def format_textgrid(tiers: Tiers, duration: float, others: Iterable[Tier] = ()) 
             tier.intervals = [textgrid.Interval(start, end, label) for label, start, end in intervals]
         grid.tiers.append(tier)
     grid.write(sink := _Sink())
-    text = "".join(sink)
-    return _TRIGRAPH.sub(lambda own: "\\bs" if own[1] in _trigraphs() else "\\", text) if "\\" in text else text
+    return "".join(sink)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"\\(?=(..))", lambda own: "\\bs" if own[1] in _trigraphs() else own[0], text)
 
 
 @cache

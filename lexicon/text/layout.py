@@ -137,6 +137,8 @@ def _label(line: str) -> re.Match[str] | None:
     if not (match := _LABEL.match(line)):
         return None
     name = match["name"]
+    if match["open"] and re.fullmatch(r" *\S*[/.]\w\S*(?: [\"'(].*)?", line[match.end() :]):  # a Markdown link's target
+        return None
     if name.lower() in _FIELDS or name.split()[0].lower() in _LEAD_INS or _DIVISION.match(name):
         return None
     return match if match["colon"] or match["stamp"] or (name[-1].isdigit() and _ROLE.fullmatch(name)) else None

@@ -238,9 +238,16 @@ def test_real_nist_and_htk_listings(shared, make):
     assert found[0].text.startswith("ah w~ well i have a m~ fairly vivid")
 
 
-DAMAGED = (
-    TIMED | SUBTITLES | {"a.trn": "x { a / b } (a)\n", "a.mlf": '"*/a.lab"\n0 100000 x y\n.\n', "a.lab": "0 1 a\n"}
-)
+DAMAGED = TIMED | SUBTITLES
+DAMAGED |= {
+    "a.trn": "x { a / b } (a)\n",
+    "a.mlf": '"*/a.lab"\n0 100000 x y\n.\n',
+    "a.lab": "0 1 a\n",
+    "a.txt": "A\tAnn\t0.1\t0.5\tone\nB\tBob\t0.4\t0.9\ttwo\n",
+    "a.cha": "@Begin\n*CHI:\t<a> [/] &-um \x15100_500\x15\n%com:\tb\n\tc\n",
+    "a.json": '{"segments": [{"start": 0.1, "end": 0.5, "text": "a", "speaker": 1}]}',
+    "b.jsonl": '{"file_name": "a.wav", "offset": 0.1, "duration": 0.5, "text": "a"}\n',
+}
 
 
 @pytest.mark.parametrize("name", DAMAGED)

@@ -63,6 +63,7 @@ def test_only_the_speech_is_left(text, speakers):
         "It was late, and she turned to\nElinor: nothing could be done.",
         "See http://example.org\nor else",
         "[Laughter] so it goes\n[Music]",
+        "[the] site\n\n[t]: http://example.org/t",
         "A. Smith came\nand went",
         "#1 is here\n#2 is there",
     ],

@@ -23,10 +23,7 @@ _NOTICEABLE = 0.5  # seconds of offset
 def align(
     corpus: options.Corpus,
     out: Annotated[Path, typer.Argument(help="The folder for the alignments and report.tsv.")],
-    formats: Annotated[
-        list[str] | None,
-        typer.Option("--format", help=_FORMATS),
-    ] = None,
+    formats: Annotated[list[str] | None, typer.Option("--format", help=_FORMATS)] = None,
     tiers: Annotated[
         list[str] | None, typer.Option(help="Add to each TextGrid: syllables, utterances, confidence, input.")
     ] = None,
@@ -34,6 +31,8 @@ def align(
     model: options.Model = None,
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
+    language: options.Language = None,
+    g2p: options.G2P = None,
     phones: Annotated[str | None, typer.Option(metavar="SET", help="Write phones in this set.")] = None,
     keywords: options.Keywords = None,
     phonetic: options.Phonetic = False,
@@ -53,6 +52,7 @@ def align(
     from align.jobs.folder import align_corpus
     from align.jobs.report import FAILED
 
+    output = OutputOptions(hop, hop_rate, read_grid(htk_config) if htk_config else None, tuple(tiers or ()), cues)
     with console.progress_bar("Aligning") as progress:
         report = align_corpus(
             corpus,
@@ -61,14 +61,14 @@ def align(
             model=model,
             lexicons=lexicons or (),
             accent=accent,
+            language=language,
+            g2p=g2p,
             phones=phones,
             keywords=options.read_keyword_list(keywords),
             phonetic=phonetic,
             states=states,
             strict=strict,
-            output=OutputOptions(
-                hop, hop_rate, read_grid(htk_config) if htk_config else None, tuple(tiers or ()), cues
-            ),
+            output=output,
             overwrite=overwrite,
             jobs=jobs,
             scheduler=scheduler,
