@@ -7,6 +7,12 @@ from .alignment import Alignment as Alignment
 from .alignment import LexalignError as LexalignError
 from .alignment import Phone as Phone
 from .alignment import Word as Word
+from .applications.beamformer import beamform as beamform
+from .applications.collection.plan import deal as deal
+from .applications.collection.plan import read_plan as read_plan
+from .applications.collection.plan import write_plan as write_plan
+from .applications.collection.prompts import choose_sentences as choose_sentences
+from .applications.collection.recorder import Recorder as Recorder
 from .applications.metadata.recordings import annotate_ctm as annotate_ctm
 from .applications.metadata.recordings import annotate_labels as annotate_labels
 from .applications.metadata.rules import annotate as annotate
@@ -20,6 +26,8 @@ from .applications.segmenting.segmenter import Segmenter as Segmenter
 from .applications.spotting.merit import read_references as read_references
 from .applications.spotting.merit import score_hits as score_hits
 from .applications.spotting.spotter import Spotter as Spotter
+from .applications.tracks import read_tracks as read_tracks
+from .applications.tracks import tag_segments as tag_segments
 from .applications.word_errors import score_words as score_words
 from .audio.samples import read_audio as read_audio
 from .corpus.discovery import find_recordings as find_recordings

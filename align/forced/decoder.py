@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from align.arrays import NEVER, Floats, Ints
-from align.forced.graph import Costs, Phones, ScriptGraph, script_graph
+from align.forced.graph import Costs, Phones, ScriptGraph, script_graph, scripts_graph
 from align.forced.pronunciations import Script, Variant
 from align.kernels import on_cpu
-from align.search.band import band_path
+from align.search.band import MOST_FRAMES, MOST_PARTS, band_paths, has_room
 from align.search.viterbi import Route, best_paths
 
 _SLIP = 30  # frames of garbage, such as a breath, that cost too little to have misled the band
@@ -64,51 +64,65 @@ def decode(
     scores: Sequence[Floats], scripts: Sequence[Script], phones: Phones, costs: Costs, *, open_end: bool = False
 ) -> list[Decoded | None]:
     """None where the audio is too short for any reading of its script."""
-    graphs = [script_graph(script, phones, costs, open_end=open_end) for script in scripts]
-
+    found: list[Decoded | None] = [None] * len(scripts)
     # A band that has lost its place shows it by garbage. A GPU does better with every state of many graphs at once.
-    banded = on_cpu() and costs.garbage < -NEVER
-    found = [
-        _phones_along(band_path(own, built.graph, phones.cost_scale), own, built, phones) if banded else None
-        for own, built in zip(scores, graphs, strict=True)
-    ]
-    doubtful = [at for at, decoded in enumerate(found) if not decoded or _stray_frames(decoded, phones) > _SLIP]
-    paths = best_paths([scores[at] for at in doubtful], [graphs[at].graph for at in doubtful])
-    for at, path in zip(doubtful, paths, strict=True):
-        found[at] = _phones_along(path, scores[at], graphs[at], phones)
+    groups = _band_groups(scores) if on_cpu() and costs.garbage < -NEVER else []
+    while groups:
+        own = groups.pop()
+        built = scripts_graph(scripts[own], phones, costs, open_end=open_end)
+        if has_room(built.graph):
+            routes = band_paths(scores[own], built.graph, built.first_states, phones.cost_scale)
+            found[own] = _phones_along(routes, scores[own], built, phones)
+        elif (middle := (own.start + own.stop) // 2) > own.start:
+            groups += [slice(own.start, middle), slice(middle, own.stop)]
+    doubtful = [at for at, own in enumerate(found) if not own or own.lengths @ own.stray(phones) > _SLIP]
+    graphs = [script_graph(scripts[at], phones, costs, open_end=open_end) for at in doubtful]
+    routes = best_paths([scores[at] for at in doubtful], [built.graph for built in graphs])
+    for at, route, built in zip(doubtful, routes, graphs, strict=True):
+        [found[at]] = _phones_along([route], [scores[at]], built, phones)
     return found
 
 
-def _stray_frames(decoded: Decoded, phones: Phones) -> int:
-    return int(decoded.lengths @ decoded.stray(phones))
+def _band_groups(scores: Sequence[Floats]) -> list[slice]:
+    groups, first, frames = [], 0, 0
+    for at, own in enumerate(scores):
+        if at > first and (frames + len(own) > MOST_FRAMES or at - first == MOST_PARTS):
+            groups.append(slice(first, at))
+            first, frames = at, 0
+        frames += len(own)
+    return [*groups, slice(first, len(scores))] if scores else []
 
 
-def _phones_along(path: Route | None, scores: Floats, built: ScriptGraph, phones: Phones) -> Decoded | None:
-    if path is None:
-        return None
-    places = built.places
-    starts = np.flatnonzero(path.entered & places.opens[path.states])
-    opening = path.states[starts]
-    chains, phone, position = (
-        places.chain[opening],
-        places.phone[opening] % (phones.garbage + 1),
-        places.position[opening],
-    )
+def _phones_along(
+    routes: Sequence[Route | None], scores: Sequence[Floats], built: ScriptGraph, phones: Phones
+) -> list[Decoded | None]:
+    """For routes through separate parts of one graph, all at once."""
+    if not (found := [(route, own) for route, own in zip(routes, scores, strict=True) if route]):
+        return [None] * len(routes)
+    places, states, entered = built.places, *(np.concatenate([route[at] for route, _ in found]) for at in (0, 1))
+    starts = (entered & places.opens[states]).nonzero()[0].astype(np.int32)
+    opening = states[starts]
+    chains, position = places.chain[opening], places.position[opening]
+    phone = places.phone[opening] % (phones.garbage + 1)
     # A pause that goes round its loop twice is one pause.
     kept = (phone != phones.silence) | (position > 0)
     kept[1:] |= chains[1:] != chains[:-1]
     kept[0] = True
     phone[phone == phones.short_pause] = phones.silence
-    chains, columns = chains[kept], built.graph.column[path.states]
-    return Decoded(
-        np.concatenate([starts[kept], [len(path.states)]], dtype=np.int32),
-        phone[kept],
-        built.tokens[chains],
-        position[kept],
-        [built.variants[chain] for chain in chains.tolist()],
-        np.add.reduceat(scores[np.arange(len(columns)), columns], starts[kept]),
-        columns,
-        places.state[path.states],
-        path.entered,
-        path.score,
-    )
+    starts, chains, phone, position = starts[kept], chains[kept], phone[kept], position[kept]
+    columns, within = built.graph.column[states], places.state[states]
+    edges, tokens = np.concatenate([starts, [len(states)]], dtype=np.int32), built.tokens[chains]
+    variants, first, low = [built.variants[chain] for chain in chains.tolist()], 0, 0
+    results: list[Decoded | None] = []
+    for route, own in zip(routes, scores, strict=True):
+        if route is None:
+            results.append(None)
+            continue
+        frames = slice(first, first + len(own))
+        part = slice(low, int(starts.searchsorted(frames.stop)))
+        own_edges = edges[low : part.stop + 1] - np.int32(first)
+        fits = np.add.reduceat(own[np.arange(len(own)), columns[frames]], own_edges[:-1])
+        by_phone = phone[part], tokens[part], position[part], variants[part], fits
+        results.append(Decoded(own_edges, *by_phone, columns[frames], within[frames], route.entered, route.score))
+        first, low = frames.stop, part.stop
+    return results

@@ -1,5 +1,6 @@
 """The graph of everything that a recording of a script may hold."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import phonesets
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model
 from align.arrays import NEVER, Ints
-from align.forced.pronunciations import Script, Variant
-from align.search.graph import Chain, Graph, Places, Topology
+from align.forced.pronunciations import Reading, Script, Variant
+from align.search.graph import Graph, Places, Topology
 from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE
 
 
@@ -74,58 +75,78 @@ class ScriptGraph(NamedTuple):
     places: Places
     tokens: Ints  # by chain: the token that it says, or -1
     variants: list[Variant | None]  # by chain
+    first_states: list[int]  # by script
 
 
 def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool = False) -> ScriptGraph:
-    """Junction i lies before token i, and states are in the order of the script, as the band search needs.
+    """With `open_end`, the audio may stop before the script does."""
+    return scripts_graph([script], phones, costs, open_end=open_end)
 
-    With `open_end`, the audio may stop before the script does.
-    """
-    count = len(script.tokens)
+
+def scripts_graph(scripts: Sequence[Script], phones: Phones, costs: Costs, *, open_end: bool = False) -> ScriptGraph:
+    """A separate part for each. A junction lies before each token, and states are in order, as the band needs."""
     costs = Costs(*(min(cost * phones.cost_scale, -NEVER) for cost in costs))
-    silence = (phones.silence,)
-    garbage = [(-costs.garbage, (phones.garbage,))] if costs.garbage < -NEVER else []
-    short_pause = [(-costs.pause, (phones.short_pause,))] if phones.short_pause >= 0 else []
-    at_ends, between = [(0.0, silence), *garbage], [(-costs.pause, silence), *short_pause, *garbage]
-
-    chains: list[Chain] = []
-    tokens: list[int] = []
-    variants: list[Variant | None] = []
-    junctions = count + 1
-    for at, readings in enumerate([*script.readings, None]):
-        for weight, filler in between if 0 < at < count else at_ends:
-            chains.append(Chain(at, at, weight, filler))
-            tokens.append(-1)
-            variants.append(None)
-        if readings is None:
-            break
-        for rank, reading in enumerate(readings or _noise(phones)):
-            origin, cost = at, _LATER_READING * rank
-            for position, word in enumerate(reading, 1):
-                target = at + 1 if position == len(reading) else junctions
-                chains += [Chain(origin, target, variant.weight - cost, variant.phones) for variant in word]
-                variants += word
-                if costs.hurry < -NEVER:
-                    hurried = tuple(phone + phones.garbage + 1 for phone in word[0].phones)
-                    chains.append(Chain(origin, target, word[0].weight - cost - costs.hurry * len(hurried), hurried))
-                    variants.append(word[0])
-                if position < len(reading):
-                    chains.append(Chain(target, target, -costs.pause, silence))
-                    variants.append(None)
-                    junctions += 1
-                origin, cost = target, 0.0
-        tokens += [at] * (len(chains) - len(tokens))
-
-    start, end, skip = np.full((3, junctions), NEVER, np.float32)
-    start[0] = 0
-    end[0 if open_end else count : count + 1] = 0
-    skip[1 : count + 1] = -costs.next_skip
-    opening = costs.next_skip - costs.first_skip
-    graph, places = phones.topology.graph(chains, start, end, skip, opening)
+    layout = _Layout(phones, costs)
+    spans = [layout.add(script) for script in scripts]
+    start, end, skip = np.full((3, layout.junctions), NEVER, np.float32)
+    for _, first, last in spans:
+        start[first] = 0
+        end[first if open_end else last : last + 1] = 0
+        skip[first + 1 : last + 1] = -costs.next_skip
+    graph, places = phones.topology.graph(layout.chains, start, end, skip, costs.next_skip - costs.first_skip)
     if costs.leniency:
         stray = (places.phone == phones.garbage) * np.float32(costs.leniency)
         graph = graph._replace(stay=graph.stay - stray, enter=graph.enter - stray)
-    return ScriptGraph(graph, places, np.array(tokens, np.int32), variants)
+    first_states = places.chain.searchsorted([chain for chain, _, _ in spans]).tolist()
+    return ScriptGraph(graph, places, np.array(layout.tokens, np.int32), layout.variants, first_states)
+
+
+class _Layout:
+    """The chains of some scripts. They are plain tuples, since a corpus has millions."""
+
+    def __init__(self, phones: Phones, costs: Costs) -> None:
+        self.chains: list[tuple[int, int, float, tuple[int, ...]]] = []
+        self.tokens: list[int] = []
+        self.variants: list[Variant | None] = []
+        self.junctions = 0
+        self._phones, self._costs = phones, costs
+        garbage = [(-costs.garbage, (phones.garbage,))] if costs.garbage < -NEVER else []
+        short_pause = [(-costs.pause, (phones.short_pause,))] if phones.short_pause >= 0 else []
+        self._pause = -costs.pause, (phones.silence,)
+        self._at_ends, self._between = [(0.0, (phones.silence,)), *garbage], [self._pause, *short_pause, *garbage]
+
+    def add(self, script: Script) -> tuple[int, int, int]:
+        """Gives its first chain, and the junctions before its first token and after its last."""
+        chains, variants, first, count = self.chains, self.variants, self.junctions, len(script.tokens)
+        span = len(chains), first, first + count
+        self.junctions += count + 1
+        for at, readings in enumerate([*script.readings, None]):
+            here = first + at
+            for weight, filler in self._between if 0 < at < count else self._at_ends:
+                chains.append((here, here, weight, filler))
+                variants.append(None)
+                self.tokens.append(-1)
+            if readings is not None:
+                for rank, reading in enumerate(readings or _noise(self._phones)):
+                    self._add_reading(reading, here, _LATER_READING * rank)
+                self.tokens += [at] * (len(chains) - len(self.tokens))
+        return span
+
+    def _add_reading(self, reading: Reading, origin: int, cost: float) -> None:
+        end = origin + 1
+        for position, word in enumerate(reading, 1):
+            target = end if position == len(reading) else self.junctions
+            self.chains += [(origin, target, variant[1] - cost, variant[0]) for variant in word]
+            self.variants += word
+            if self._costs.hurry < -NEVER:
+                hurried = tuple(phone + self._phones.garbage + 1 for phone in word[0].phones)
+                self.chains.append((origin, target, word[0].weight - cost - self._costs.hurry * len(hurried), hurried))
+                self.variants.append(word[0])
+            if position < len(reading):
+                self.chains.append((target, target, *self._pause))
+                self.variants.append(None)
+                self.junctions += 1
+            origin, cost = target, 0.0
 
 
 def _noise(phones: Phones) -> tuple[tuple[tuple[Variant, ...]]]:

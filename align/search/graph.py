@@ -67,7 +67,12 @@ class Topology:
         self.branches = np.array([any(own) for own in zip(self.joins, self.exits, strict=True)])
 
     def graph(
-        self, chains: Sequence[Chain], start: Floats, end: Floats, skip: Floats, skip_opening: float = 0.0
+        self,
+        chains: Sequence[tuple[int, int, float, tuple[int, ...]]],
+        start: Floats,
+        end: Floats,
+        skip: Floats,
+        skip_opening: float = 0.0,
     ) -> tuple[Graph, Places]:
         """Join `chains` at the junctions that `start`, `end` and `skip` give weights for."""
         origins, targets, weights, sequences = zip(*chains, strict=True)

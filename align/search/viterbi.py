@@ -101,7 +101,8 @@ def begin(packed: Packed, start: Array, total: Total) -> Front:
 
 def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[Front, Pointers]:
     staying = front.states + packed.stay
-    entering = _take(jnp.concatenate([front.states, front.junctions]), packed.source) + packed.enter
+    nodes = lax.optimization_barrier(jnp.concatenate([front.states, front.junctions]))  # or each lookup would branch
+    entering = _take(nodes, packed.source) + packed.enter
     states = total.pair(staying, entering) + _take(frame, packed.column)
 
     arrivals = _take(states, packed.inputs).reshape(packed.weights.shape) + packed.weights

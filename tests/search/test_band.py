@@ -5,8 +5,8 @@ import pytest
 
 from align.acoustics.hmm import Hmm
 from align.arrays import NEVER
-from align.search.band import STATES, band_path
-from align.search.graph import Chain, Topology
+from align.search.band import STATES, band_paths
+from align.search.graph import Chain, Graph, Topology
 from align.search.viterbi import best_paths
 
 PHONES = 12
@@ -33,6 +33,25 @@ def problem(random, words, *, unspoken=(), variants=3, open_end=False):
     return scores, graph
 
 
+def band_path(scores, graph):
+    return band_paths([scores], graph, [0])[0]
+
+
+def side_by_side(graphs):
+    """One graph of separate parts, and where each part's states start."""
+    states, junctions = (np.cumsum([0] + [len(own[field]) for own in graphs]).tolist() for field in (0, 7))
+    moved = [
+        own._replace(
+            source=np.where(own.source < 0, own.source - junction, own.source + state),
+            arc_state=own.arc_state + state,
+            arc_junction=own.arc_junction + junction,
+            skip=np.concatenate([[NEVER], own.skip[1:]], dtype=np.float32),
+        )
+        for own, state, junction in zip(graphs, states, junctions, strict=False)
+    ]
+    return Graph(*map(np.concatenate, list(zip(*moved, strict=True))[:-1]), graphs[0].skip_opening), states[:-1]
+
+
 def assert_same(route, exact):
     assert route.score == pytest.approx(exact.score)
     assert route.states.tolist() == exact.states.tolist()
@@ -46,6 +65,19 @@ def test_it_finds_the_best_path_through_graphs_many_times_its_size(seed):
     assert len(problems[-1][1].column) > 10 * STATES
     for (scores, graph), exact in zip(problems, best_paths(*zip(*problems, strict=True)), strict=True):
         assert_same(band_path(scores, graph), exact)
+
+
+def test_parts_of_one_graph_are_searched_as_if_alone():
+    random = np.random.default_rng(5)
+    problems = [problem(random, 1), problem(random, 25), problem(random, 9, unspoken=[3, 4]), problem(random, 2)]
+    scores, graphs = zip(*problems, strict=True)
+    whole, firsts = side_by_side(graphs)
+    routes = band_paths(scores, whole, firsts)
+    assert routes[2] is None
+    for at in (0, 1, 3):
+        assert_same(
+            routes[at]._replace(states=routes[at].states - firsts[at]), best_paths([scores[at]], [graphs[at]])[0]
+        )
 
 
 def test_the_audio_may_stop_before_an_open_graph_does():
