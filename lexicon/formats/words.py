@@ -33,6 +33,7 @@ from phonesets.notation import (
 
 _NO_EXTRAS = Extras()
 _DECIMAL = re.compile(r"\d*[.,]\d+")
+_LIKE_IPA = re.compile("^/|[ˈːʃʒɪɒʌɹ]")
 _OPTIONAL = re.compile(r"\([^()]*\)")
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _SLIPS = 0.02  # the share of an IPA dictionary's rows that may have other characters: published ones have a few
@@ -265,7 +266,10 @@ def _presumed(labels: set[str], path: Path, target: str) -> str:
     if names := candidates(labels):
         sets = " or ".join(names)
         raise LexalignError(f"its phones could be {sets}, which give them different sounds; name the phone set", path)
-    return closest(labels) or target
+    name, odd = closest(labels), sorted(label for label in labels - NON_SPEECH if re.search(r"\d|[a-z]{3}", label))
+    if not name and odd and target == "ipa" and "".join(labels).isascii():  # pinyin's letters would pass as IPA
+        raise LexalignError(f"phones such as '{odd[0][:40]}' are of no known set; name the set, or a table of it", path)
+    return name or target
 
 
 def _is_entry(remark: Row, notation: Notation) -> bool:
@@ -287,11 +291,13 @@ def _is_title(rows: list[Row]) -> bool:
 
 
 def _is_swapped(rows: list[Row]) -> bool:
-    """Whether the first column has spaces or slashes, as phones do, and the second has single words."""
+    """Whether only the first column looks like phones: by its slashes and IPA letters, or by its spaces."""
+    like_ipa = sum(bool(_LIKE_IPA.search(spelling)) for _, spelling, _, _ in rows)
+    if 2 * like_ipa > len(rows) and all(row[2] and not _LIKE_IPA.search(row[2]) for row in rows):
+        return True
     if any(" " in text.strip() for _, _, text, _ in rows):
         return False
-    swapped = (text.strip().isalpha() and (" " in spelling or spelling[:1] == "/") for _, spelling, text, _ in rows)
-    return 2 * sum(swapped) > len(rows)
+    return 2 * sum(" " in spelling and text.strip().isalpha() for _, spelling, text, _ in rows) > len(rows)
 
 
 def _is_mark(label: str, phone_set: str | None) -> bool:

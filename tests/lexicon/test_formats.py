@@ -217,6 +217,8 @@ def test_a_title_is_noted_and_swapped_columns_are_refused(read):
     assert "my.dict:1: taken as a title" in lexicon.problems[0]
     with pytest.raises(LexalignError, match="swap the columns"):
         read("k æ t\tcat\næ t\tat\nd ɒ ɡ\tdog\n")
+    with pytest.raises(LexalignError, match="swap the columns"):
+        read("/ala/\tà la\n/ʃa/\tchat\n/o/\teau\n")
 
 
 def test_equal_entries_are_one(read, tmp_path):

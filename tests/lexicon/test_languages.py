@@ -8,6 +8,7 @@ import pytest
 import phonesets
 from lexicon import read_lexicon
 from lexicon.entries import in_phone_set
+from phonesets.errors import LexalignError
 
 
 @pytest.fixture
@@ -41,6 +42,11 @@ def phones(lexicon):
 def test_phones_are_kept(read, text, expected, target):
     lexicon = read(text, target=target)
     assert (lexicon.phone_set, phones(lexicon), lexicon.problems) == ("ipa", expected, ())
+
+
+def test_pinyin_is_not_taken_for_ipa(read):
+    with pytest.raises(LexalignError, match="no known set"):
+        read("中 zh ong1\n国 g uo2\n马 m a3\n先 x ian1\n", target="ipa")
 
 
 def test_a_large_dictionarys_odd_row_is_reported_and_the_rest_is_read(read):
