@@ -65,7 +65,9 @@ def dictionary(text: str, folder: Path, rng: random.Random) -> None:
     (folder / "any").write_text(text, encoding="utf-8")
     target = rng.choice([None, None, *phonesets.NAMES])
     lexicon = read_lexicon(folder / "any", target=target, skip_corrupt=rng.random() < 0.5)
-    assert all(variants and all(variant.phones for variant in variants) for variants in lexicon.words.values())
+    for variants in lexicon.words.values():
+        assert all(variant.phones for variant in variants)
+        assert variants or target == "ota"  # which can't write silence
     to_bytes(lexicon, rng.choice(WRITERS), syllables=rng.random() < 0.3)
 
 

@@ -14,3 +14,5 @@ from .keywords import Labeller as Labeller
 from .keywords import label_keywords as label_keywords
 from .keywords import read_keywords as read_keywords
 from .pronouncer import Pronouncer as Pronouncer
+from .suspects import Suspect as Suspect
+from .suspects import check_lexicon as check_lexicon

@@ -7,6 +7,7 @@ from phonesets.notation import SYLLABLE_MARKS, read_label, splitter
 from phonesets.segments import is_loose
 
 _LIKELY = [name for name in NAMES if name not in ("timit39", "mrpa")]  # a folding for scoring, and Festival's own
+_SIGNS = ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ")
 _NO_PHONES = NON_SPEECH.union(SYLLABLE_MARKS)
 
 
@@ -16,18 +17,16 @@ def strangers(labels: Iterable[str], name: str) -> set[str]:
 
 
 def _fits(labels: set[str], name: str) -> bool:
-    phone_set, text = load(name), " ".join(labels)
-    labels = {label for label in labels if not is_loose(label)} if name == "ipa" else labels
-    split = splitter(phone_set, sorted(labels)[:500])
-    known = all(
-        read_label(label, phone_set) or all(read_label(piece, phone_set) for piece in split(label)) for label in labels
-    )
-    if not known or phone_set.folded:
-        return known
-    # Plain letters fit these three by chance, so each must show a sign of its own.
-    if name == "ipa":
-        return not text.isascii() or ("/" in text and text.islower())
-    return any(sign in text for sign in ("@", "{", "&", "r\\", "eI", "aI", "aU", "tS", "dZ"))
+    # Plain letters fit three of the sets by chance, so each must show a sign of its own.
+    text = " ".join(labels)
+    if name == "ipa" and text.isascii() and not ("/" in text and text.islower()):
+        return False
+    if name in ("ota", "xsampa") and not any(sign in text for sign in _SIGNS):
+        return False
+    phone_set = load(name)
+    others = [label for label in strangers(labels, name) if not (name == "ipa" and is_loose(label))]
+    split = splitter(phone_set, sorted(others)[:500])
+    return all(read_label(piece, phone_set) for label in others for piece in split(label))
 
 
 def candidates(symbols: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ AMERICAN = ("arpabet", "timit", "timit39")  # the sets that can write no other a
 NON_SPEECH = frozenset({"sil", "sp", "spn", "nsn", "SIL", "SP", "SPN", "NSN"})
 DELETED = "-"
 TIE = "_"  # between two symbols that are one phone, where symbols may be joined
+_LONGEST_SYMBOL = 8  # characters, where symbols may be joined
 _MOST_SYMBOLS = 2000  # in a user's table
 
 
@@ -83,8 +84,15 @@ class PhoneSet:
 
 
 def _transliterate(text: str, table: dict[str, str]) -> str | None:
-    pieces = re.findall("|".join(map(re.escape, sorted(table, key=len, reverse=True))), text)
-    return "".join(table[piece] for piece in pieces) if "".join(pieces) == text else None
+    """By the longest match at each place."""
+    pieces, start = [], 0
+    while start < len(text):
+        ends = range(min(len(text), start + _LONGEST_SYMBOL), start, -1)
+        if (end := next((end for end in ends if text[start:end] in table), None)) is None:
+            return None
+        pieces.append(table[text[start:end]])
+        start = end
+    return "".join(pieces)
 
 
 SetName = str | PathLike[str] | PhoneSet

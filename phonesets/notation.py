@@ -100,13 +100,14 @@ def splitter(phone_set: PhoneSet, sample: Sequence[str]) -> Splitter:
     if not phone_set.open:
         return _symbol_cutter(phone_set) if phone_set.joiner else str.split
     spaced, is_ipa = _is_spaced(phone_set, sample), phone_set.open == "ipa"
-    cut = segments.cutter("\n".join(sample)) if is_ipa else _symbol_cutter(phone_set)
-    labels_of = Memo[str, list[str]](lambda token: [token] if _is_whole(token, phone_set) else cut(token))
+    # A cutter is slow to make, and phones with spaces seldom need one.
+    cutter = cache(lambda: segments.cutter("\n".join(sample)) if is_ipa else _symbol_cutter(phone_set))
+    labels_of = Memo[str, list[str]](lambda token: [token] if _is_whole(token, phone_set) else cutter()(token))
 
     def split(written: str) -> list[str]:
         if written.strip() in NON_SPEECH:
             return written.split()
-        labels = [label for token in written.split() for label in labels_of[token]] if spaced else cut(written)
+        labels = [label for token in written.split() for label in labels_of[token]] if spaced else cutter()(written)
         return segments.attach_marks(labels, spaced=spaced) if is_ipa else labels
 
     return split

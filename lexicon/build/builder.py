@@ -80,8 +80,8 @@ def _pronouncer(merged: Lexicon, recipe: Recipe) -> Pronouncer:
         return G2P.load(choice) if isinstance(choice, Path) else train_g2p(merged, epochs=1)
 
     built_in = choice in ACCENTS or (choice is True and name in phonesets.NAMES and not foreign)
-    options = {"builtin": False, "derive": recipe.derive, "guess": bool(choice)}
-    return Pronouncer(None if foreign else accent, [merged], phone_set=name, g2p=None if built_in else model, **options)
+    g2p, rules = None if built_in else model, None if foreign else accent
+    return Pronouncer(rules, [merged], phone_set=name, g2p=g2p, builtin=False, derive=recipe.derive, guess=bool(choice))
 
 
 def _is_foreign(words: Mapping[str, Variants], phone_set: phonesets.PhoneSet) -> bool:

@@ -10,13 +10,13 @@ from phonesets.detection import strangers
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _ATOM = rf"""(?:{_STRING}|[^\s()";]++)"""
 _ATOMS = rf"\((?:\s*+{_ATOM})*+\s*+\)"
-_SYLLABLE = re.compile(rf"\(\s*+({_ATOMS})\s*+([0-2])\s*+\)")
+_SYLLABLE = rf"\(\s*+({_ATOMS})\s*+([0-2])\s*+\)"
 _WORD = (
     rf"\(\s*+(?P<word>{_STRING})\s*+(?:{_ATOM}|{_ATOMS})\s*+"  # and its part of speech
-    rf"(?:(?P<flat>{_ATOMS})|\((?P<syllables>(?:\s*+{_SYLLABLE.pattern})++)\s*+\))"
+    rf"(?:(?P<flat>{_ATOMS})|\((?P<syllables>(?:\s*+{_SYLLABLE})++)\s*+\))"
     rf"(?:\s*+\((?:\s*+{_ATOMS})*+\s*+\))?\s*+\)"  # and any features
 )
-_ITEM = re.compile(
+_ITEM = (
     rf"\s++|;.*+|MNCL|\(lex\.select\s++{_STRING}\s*+\)"
     rf"|(?P<added>\(\s*+lex\.add\.entry\s++')?{_WORD}(?(added)\s*+\))|(?P<other>.++)"
 )
@@ -35,13 +35,13 @@ def read_rows(text: str) -> tuple[list[Row], str | None]:
     """The entries, and their phone set if it is named in a comment or is one of Festival's for English."""
     rows: list[Row] = []
     line, used = 1, set[str]()
-    for item in _ITEM.finditer(text):
+    for item in re.finditer(_ITEM, text):
         labels: list[str] = []
         levels: list[int | None] = []
         if item["other"]:
             rows.append(corrupt(line, "", 'expected an entry such as ("at" nil (((ae t) 1)))'))
         elif item["syllables"]:
-            for atoms, level in _SYLLABLE.findall(item["syllables"]):
+            for atoms, level in re.findall(_SYLLABLE, item["syllables"]):
                 labels += [*(phones := _phones(atoms)), "."]
                 levels += [int(level)] * len(phones)
         elif item["flat"]:

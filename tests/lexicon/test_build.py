@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import phonesets
 from lexicon import Pronouncer, build_lexicon, diff_lexicons, read_lexicon
 from phonesets.errors import LexalignError, UsageError
 
@@ -175,3 +176,12 @@ def test_coverage_counts_words_and_tokens(recipe, lexalign, tmp_path):
         "missing\ttokens",
         "zork\t1",
     ]
+
+
+def test_check_prints_the_likeliest_slips(lexalign, tmp_path):
+    words = read_lexicon("us").words
+    rows = [f"{key}\t{phonesets.write(*words[key][0][:2], 'arpabet')}\n" for key in list(words)[50_000:50_030]]
+    (tmp_path / "dict").write_text("".join(rows) + "banana\tB AH0 N AE0 N G K\n", encoding="utf-8")
+    lines = lexalign("lexicon", "check", tmp_path / "dict", "--top", "3").stdout.splitlines()
+    assert len(lines) <= 3
+    assert ["banana", "B AH0 N AE0 N G K"] in [line.split("\t")[:2] for line in lines]

@@ -1,12 +1,12 @@
 """`lexalign keywords`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from align.cli import console, options
+from align.cli.commands.pronounce import names_file
 
 app = typer.Typer()
 keywords = typer.Typer(help="Add and remove keyword-specific phone labels.", no_args_is_help=True)
@@ -26,11 +26,8 @@ def label(
     """Print WORD<TAB>LABELS for each keyword, a line per variant."""
     from lexicon.keywords import label_keywords
 
-    first = Path(words[0])
-    is_file = len(words) == 1 and ((first.exists() and not first.is_dir()) or re.search(r"/|\.\w\w+$", words[0]))
-    rows, missing, notes = label_keywords(
-        first if is_file else words, lexicon or (), accent=accent, phones=phones, forms=forms
-    )
+    source = Path(words[0]) if len(words) == 1 and names_file(words[0]) else words
+    rows, missing, notes = label_keywords(source, lexicon or (), accent=accent, phones=phones, forms=forms)
     console.emit("".join(f"{word}\t{' '.join(labels)}\n" for word, labels in rows))
     console.finish(notes, [f"no pronunciation for '{word}': {reason}" for word, reason in missing.items()])
 

@@ -9,12 +9,13 @@ from align.cli import console, options
 from align.cli.console import STREAM
 
 app = typer.Typer()
-lexicon = typer.Typer(help="Build, convert and compare pronunciation dictionaries.", no_args_is_help=True)
+lexicon = typer.Typer(help="Build, convert, compare and check pronunciation dictionaries.", no_args_is_help=True)
 app.add_typer(lexicon, name="lexicon")
 
 _READERS = "Any format that --to takes, or cuvoald, mrc, timit, britfone or wikipron"
 _WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv, sphinx, festival, pls or fst"
 Dictionary = Annotated[Path, typer.Argument(help="A dictionary file, gb or us.")]
+FromFormat = Annotated[str | None, typer.Option("--from", metavar="FORMAT", help=f"{_READERS}. [default: detected]")]
 FromPhones = Annotated[str | None, typer.Option(metavar="SET", help="The input's phone set. [default: detected]")]
 
 
@@ -42,9 +43,7 @@ def convert(
     to: Annotated[
         str | None, typer.Option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}. [default: by suffix, or tsv]")
     ] = None,
-    source: Annotated[
-        str | None, typer.Option("--from", metavar="FORMAT", help=f"{_READERS}. [default: detected]")
-    ] = None,
+    source: FromFormat = None,
     phones: Annotated[
         str | None, typer.Option(metavar="SET", help="The phone set to write. [default: the format's, or the input's]")
     ] = None,
@@ -122,3 +121,22 @@ def coverage(
     console.emit(table(("status", "words", "percent", "tokens", "percent"), found.rows))
     if found.missing:
         console.emit("\n" + table(("missing", "tokens"), ((word, str(n)) for word, n in found.missing.most_common())))
+
+
+@lexicon.command()
+def check(
+    dictionary: Dictionary,
+    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Print only the N likeliest.")] = None,
+    source: FromFormat = None,
+    from_phones: FromPhones = None,
+) -> None:
+    """Print WORD<TAB>PHONES<TAB>SCORE<TAB>REASONS for the entries that may be wrong, likeliest first."""
+    from lexicon import check_lexicon, read_lexicon
+    from phonesets import spell
+
+    entries = read_lexicon(dictionary, format=source, phones=from_phones, skip_corrupt=True)
+    suspects = check_lexicon(entries)
+    for own in suspects[:top]:
+        phones = " ".join(spell(own.pronunciation.phones, own.pronunciation.stress, entries.phone_set))
+        console.emit(f"{own.word}\t{phones}\t{own.score:.1f}\t{'; '.join(own.reasons)}\n")
+    console.say(*entries.problems, f"{len(suspects):,} entries are worth a look")
