@@ -210,3 +210,24 @@ def test_rttm_round_trip(records):
 def test_bad_rttm_names_its_line():
     with pytest.raises(LexalignError, match="line 2"):
         parse_rttm("SPEAKER a 1 0 1 <NA> <NA> x <NA>\nSPEAKER a 1 soon 1 <NA> <NA> x <NA>")
+
+
+def test_tracks_tag_each_unit(tmp_path):
+    rows = [f"speaker,{time},{1 + time},1,1.7" for time in range(4)]
+    (tracks := tmp_path / "tracks.csv").write_text("\n".join(["speaker,time,x,y,z", "array,,0,0,2", *rows]))
+    annotations = annotate_ctm(CTM).with_tracks(tracks)
+    assert annotations.failures == annotations.write_textgrids(tmp_path) == []
+    tiers = read_labels(tmp_path / "call.TextGrid")
+    assert [own[1:] for own in tiers["tags"]] == [own[1:] for own in tiers["units"]]
+    in_rttm = [own.text.split(",") for own in parse_rttm(annotations.as_rttm()) if own.type == "SPEAKER"]
+    assert in_rttm == [own.label.split() for own in tiers["tags"]]
+    assert "spdf" in in_rttm[0]
+
+
+def test_a_recording_counts_once_and_by_its_corrected_labels(lexalign, example, tmp_path):
+    wav = example / "reader" / "austen-0880.wav"
+    lexalign("align", wav, tmp_path, "--format", "textgrid", "--format", "mlf")
+    [grid] = tmp_path.rglob("*.TextGrid")
+    grid.write_text(grid.read_text().replace('"young"', '"um"'))
+    [speakers] = annotate_labels(tmp_path).found.values()
+    assert [own.label for own in speakers[""].fillers] == ["filled_pause"]

@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from align.alignment import Utterance
 from align.applications.decoding.decoder import Decoder
 from align.audio.clip import Clip
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
 from align.jobs.loop import Progress, attempt, over_corpus
+from align.jobs.probes import Probes, choose_probes
 from phonesets.errors import LexalignError
 
 
@@ -55,11 +58,13 @@ def decode_corpus[Found, Item](
     corpus: str | PathLike[str],
     **where: Unpack[Where],
 ) -> Findings[Item]:
-    """`interpret` runs on the workers."""
+    """A folder counts as one speaker. `interpret` runs on the workers."""
     present = [own for own in find_recordings(corpus) if not _is_lone_text(own)]
-    recordings = [own._replace(utterances=()) for own in present]  # so that work is not divided by speaker
-    decoded = over_corpus(partial(_decode, decoder, interpret), recordings, **where)
-    results = {own.name: result for own, result in decoded}
+    recordings = [own._replace(utterances=(Utterance("", str(own.name.parent)),)) for own in present]
+    probes = choose_probes(recordings)
+    tasks = [(own, probes[own.utterances[0].speaker]) for own in recordings]
+    decoded = over_corpus(partial(_decode, decoder, interpret), tasks, itemgetter(0), **where)
+    results = {own.name: result for (own, _), result in decoded}
     sources = [path for own in recordings for path in (own.audio, own.transcript) if path]
     findings: Findings[Item] = Findings({}, {}, {}, [Path(corpus), *sources])
     for recording in recordings:
@@ -78,11 +83,16 @@ def _is_lone_text(recording: Recording) -> bool:
 
 
 def _decode[Found, Item](
-    decoder: Decoder[Found], interpret: Callable[[list[Found], Clip], list[Item]], recordings: Sequence[Recording]
+    decoder: Decoder[Found],
+    interpret: Callable[[list[Found], Clip], list[Item]],
+    tasks: Sequence[tuple[Recording, Probes]],
 ) -> list[tuple[list[Item], float] | LexalignError]:
     """What is found in each recording, and its duration."""
-    clips = [attempt(decoder.open, own.audio) for own in recordings]
-    decoded = decoder.decode_clips([clip for clip in clips if isinstance(clip, Clip)])
+    clips = [attempt(decoder.open, own.audio) for own, _ in tasks]
+    probes = (attempt(decoder.open, audio) for audio, _ in tasks[0][1].utterances)
+    decoded = decoder.decode_clips(
+        [own for own in clips if isinstance(own, Clip)], (own for own in probes if isinstance(own, Clip))
+    )
 
     def finished(clip: Clip | LexalignError) -> tuple[list[Item], float]:
         if isinstance(clip, LexalignError):

@@ -11,12 +11,14 @@ from align.acoustics.scoring import Scorer
 from align.arrays import Floats
 from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio
-from align.features.front_end import LONGEST_WHOLE, open_clip
+from align.features.front_end import LONGEST_WHOLE, open_clip, speaker_voice
 from phonesets.errors import LexalignError
 
 
 class Decoder[Item](ABC):
     """It can be sent to a worker."""
+
+    pools_voice = True
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -45,15 +47,18 @@ class Decoder[Item](ABC):
             raise result
         return result
 
-    def decode_clips(self, clips: Sequence[Clip]) -> dict[Clip, list[Item] | LexalignError]:
-        """Each fails alone."""
+    def decode_clips(
+        self, clips: Sequence[Clip], probes: Iterable[Clip] = ()
+    ) -> dict[Clip, list[Item] | LexalignError]:
+        """One speaker's, each failing alone. One too short to show the voice is normalised by that of `probes`."""
+        voice = speaker_voice(clips, probes, self.model.features) if self.pools_voice else None
         results: dict[Clip, list[Item] | LexalignError] = {}
         for batch in in_batches(clips, batch_seconds()):
             short: dict[Clip, Floats] = {}
             for clip in batch:
                 try:
                     if clip.seconds <= LONGEST_WHOLE:
-                        [short[clip]] = model_input(clip, self.model)
+                        [short[clip]] = model_input(clip, self.model, voice)
                     else:
                         stretches = ahead(score_stretches(model_input(clip, self.model), self._scorer))
                         results[clip] = list(self.follow((own.scores for own in stretches), clip.end))

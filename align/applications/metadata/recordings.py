@@ -10,7 +10,7 @@ from align.applications.metadata.word_lists import WordLists, load_lists
 from align.applications.references import label_files
 from align.applications.textgrids import write_grids
 from align.corpus.labels import find_labels
-from align.formats.nist import numbered_lines, parse_ctm
+from align.formats.nist import ctm_rows, parse_ctm
 from align.formats.rttm import Record, format_rttm
 from align.formats.tiers import Interval, Tiers, split_tier_name, tier_name
 from phonesets.errors import LexalignError
@@ -27,15 +27,30 @@ class Annotations(NamedTuple):
     channels: dict[str, str]  # of those from a CTM
     failures: list[LexalignError]
     sources: Sequence[Path] = ()  # the files that were read, which no output may replace
+    tags: Mapping[str, Mapping[str, list[Interval]]] = {}  # by recording and speaker: each unit's, from location tracks
+
+    def with_tracks(self, path: str | PathLike[str]) -> Annotations:
+        """With each unit tagged by how its speaker moves and turns, and by who is near."""
+        from align.applications.tracks import read_tracks, tag_recordings
+
+        units = {
+            name: {speaker: own.units for speaker, own in speakers.items()} for name, speakers in self.found.items()
+        }
+        tags, failures = tag_recordings(units, read_tracks(path))
+        return self._replace(tags=tags, failures=self.failures + failures, sources=[*self.sources, Path(path)])
 
     def as_rttm(self) -> str:
         return "".join(
-            format_rttm(_records(name, speakers, self.channels.get(name, "1"))) for name, speakers in self.found.items()
+            format_rttm(_records(name, speakers, self.channels.get(name, "1"), self.tags.get(name, {})))
+            for name, speakers in self.found.items()
         )
 
     def write_textgrids(self, out: str | PathLike[str], *, overwrite: bool = False) -> list[LexalignError]:
         """Write OUT/NAME.TextGrid: the tiers, then each speaker's `fillers`, `edits` and `units`. Returns failures."""
-        grids = {name: _textgrid(self.tiers[name], speakers) for name, speakers in self.found.items()}
+        grids = {
+            name: _textgrid(self.tiers[name], speakers, self.tags.get(name, {}))
+            for name, speakers in self.found.items()
+        }
         return write_grids(grids, out, self.sources, overwrite)
 
 
@@ -74,17 +89,19 @@ def _annotated(
 
 def _ctm_channels(text: str) -> dict[str, str]:
     """Each recording's channel, which tiers keep only if there are several."""
-    rows = (line.split() for _, line in numbered_lines(text))
-    return {fields[0]: fields[1].upper() for fields in rows if len(fields) > 4}
+    return {row.name: row.channel for row in ctm_rows(text)}
 
 
-def _records(name: str, speakers: Mapping[str, Metadata], channel: str) -> Iterator[Record]:
+def _records(
+    name: str, speakers: Mapping[str, Metadata], channel: str, tags: Mapping[str, list[Interval]]
+) -> Iterator[Record]:
     """Speakers named A, B, 1 or 2 are the channels of a CTM."""
     for speaker, metadata in speakers.items():
         base = Record("SPKR-INFO", name, _CHANNELS.get(speaker or channel, "1"), speaker=speaker or "speaker")
         pauses = {filler.start for filler in metadata.fillers if filler.label == "filled_pause"}
+        tagged = {own[1:]: ",".join(own.label.split()) for own in tags.get(speaker, ())}
         timed = [
-            *(_record(base, "SPEAKER", unit, None) for unit in metadata.units),
+            *(_record(base, "SPEAKER", unit, None)._replace(text=tagged.get(unit[1:])) for unit in metadata.units),
             *(_record(base, "SU", unit, unit.label) for unit in metadata.units),
             *(_record(base, "EDIT", edit, edit.label) for edit in metadata.edits),
             *(_record(base, "FILLER", filler, filler.label) for filler in metadata.fillers),
@@ -110,12 +127,15 @@ def _interruptions(base: Record, metadata: Metadata) -> Iterator[Record]:
         yield base._replace(type="IP", start=time, subtype=subtype)
 
 
-def _textgrid(tiers: Tiers, speakers: Mapping[str, Metadata]) -> tuple[Tiers, float]:
+def _textgrid(
+    tiers: Tiers, speakers: Mapping[str, Metadata], tags: Mapping[str, list[Interval]]
+) -> tuple[Tiers, float]:
     added = {
         tier_name(speaker, kind): getattr(metadata, kind)
         for speaker, metadata in speakers.items()
         for kind in ("fillers", "edits", "units")
     }
+    added |= {tier_name(speaker, "tags"): own for speaker, own in tags.items()}
     ordered = {tier: _without_overlap(intervals) for tier, intervals in (tiers | added).items()}
     end = max((intervals[-1].end for intervals in ordered.values() if intervals), default=1)
     return ordered, end

@@ -59,6 +59,7 @@ class Segmenter:
         pauses = [Chain(point, point, 0.0, (2,)) for point in (0, 1)]
         topology = Topology([_costlier(model.hmms[MALE]), _costlier(model.hmms[FEMALE]), model.hmms[SILENCE]])
         self.decoder = LoopDecoder(model, make_loop(topology, chains + pauses, [0, 1], [0, 1]), len(chains))
+        self.decoder.pools_voice = False  # a clip may have no voice in it at all
         self._min_pause = min_pause
 
     def segment(self, audio: Audio, rate: float | None = None) -> list[Interval]:

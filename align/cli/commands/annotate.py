@@ -23,6 +23,7 @@ def annotate(
     ] = None,
     gap: Annotated[float, typer.Option(min=0, help="Seconds between words that end a sentence-like unit.")] = 0.4,
     context: Annotated[bool, typer.Option(help="Apply the rules' exceptions.")] = True,
+    tracks: Annotated[Path | None, typer.Option(help="A table of the speakers' locations: tag each unit.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Mark fillers, repetitions and sentence-like units in timed words."""
@@ -35,6 +36,7 @@ def annotate(
         annotations = annotate_labels(words, word_lists, gap=gap, context=context)
     else:
         annotations = annotate_ctm(decode(sys.stdin.buffer.read()), word_lists, gap=gap, context=context)
+    annotations = annotations.with_tracks(tracks) if tracks else annotations
     unwritten = annotations.write_textgrids(out, overwrite=overwrite) if out else []
     if not out:
         console.emit(annotations.as_rttm())
