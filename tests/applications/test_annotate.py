@@ -221,7 +221,7 @@ def test_tracks_tag_each_unit(tmp_path):
     assert [own[1:] for own in tiers["tags"]] == [own[1:] for own in tiers["units"]]
     in_rttm = [own.text.split(",") for own in parse_rttm(annotations.as_rttm()) if own.type == "SPEAKER"]
     assert in_rttm == [own.label.split() for own in tiers["tags"]]
-    assert "spdf" in in_rttm[0]
+    assert "spdn" in in_rttm[0]
 
 
 def test_a_recording_counts_once_and_by_its_corrected_labels(lexalign, example, tmp_path):
