@@ -102,7 +102,7 @@ def _readings(sample: str) -> Readings:
     sample, found = ipa.normalise(sample), dict[str, str]()
     if "ɹ" in sample and ipa.is_english(sample):
         found |= {"t̪": "θ", "d̪": "ð"}
-    if "ɛ" in sample and not re.search("e ?[ɪij]", sample):  # FACE, where DRESS has a letter of its own
+    if re.search("ɛ(?! ?[əːɹ])", sample) and not re.search("[eɛ] ?[ɪij]", sample):  # FACE, where DRESS is ɛ
         found["e"] = "eɪ"
     before_r = len(re.findall(f"ɒ ?ɹ(?![ ˈˌ]*[{ipa.VOWELS}])", sample))
     if 50 * before_r > sample.count("ɒ") > 4 * len(re.findall("ɔ(?! ?[ɪij])", sample)):  # MFA's American BORN and BALL

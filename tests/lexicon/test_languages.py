@@ -71,6 +71,7 @@ def test_marked_syllables_are_kept_and_the_rest_found(read, written, expected):
         ("doll\td ɒ ɫ\nsorry\ts ɒ ɹ i\n", "d oh l | s oh r iy"),
         ("three\tt̪ ɹ iː\ntree\tʈ ɹ iː\n", "th r iy | t r iy"),
         ("late\tl e t\nlet\tl ɛ t\n", "l ey t | l eh t"),
+        ("bed\tb e d\nhair\th ɛə\n", "b eh d | hh ea"),
         ("undo\tɐ n d ˈuː\ncup\tk ˈɐ p\n", "ah n d uw | k ah p"),
         ("ago\tɐɡˈəʊ\ncup\tkˈʌp\n", "ax g ow | k ah p"),
     ],
