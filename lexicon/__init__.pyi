@@ -13,6 +13,8 @@ from .g2p import train_g2p as train_g2p
 from .keywords import Labeller as Labeller
 from .keywords import label_keywords as label_keywords
 from .keywords import read_keywords as read_keywords
+from .language_model import LanguageModel as LanguageModel
+from .language_model import train_language_model as train_language_model
 from .pronouncer import Pronouncer as Pronouncer
 from .suspects import Suspect as Suspect
 from .suspects import check_lexicon as check_lexicon

@@ -113,6 +113,12 @@ def splitter(phone_set: PhoneSet, sample: Sequence[str]) -> Splitter:
     return split
 
 
+def run_on_labels(text: str, phone_set: PhoneSet) -> set[str]:
+    """The labels that occur in a long text, in a set with a joiner. There are far fewer matches than labels."""
+    pieces = re.split(f"({_long_symbols(phone_set)})", text)
+    return {*pieces[1::2], *"".join(pieces[::2])} - {" "}
+
+
 def without_positions(text: str) -> str:
     """Labels without Kaldi's marks for a phone's place in its word: `K_B AE1_I T_E` is `K AE1 T`."""
     return _POSITION.sub("", text)

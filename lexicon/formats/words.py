@@ -26,6 +26,7 @@ from phonesets.notation import (
     marked_syllables,
     parser,
     read_label,
+    run_on_labels,
     splitter,
     spread,
     without_positions,
@@ -108,7 +109,7 @@ class RowWords(Mapping[str, Variants]):
         def read(text: str, levels: Sequence[int | None]) -> tuple[Piece, tuple[int, ...]]:
             own = split(text)
             phones, stress = parse(own)
-            if name and len(levels) == len(phones):
+            if levels and name and len(levels) == len(phones):
                 pairs = zip(phones, levels, strict=True)
                 stress = tuple([level if inventory.describe(phone).syllabic else None for phone, level in pairs])
             return (phones, stress), marked_syllables(own, inventory) if marked else ()
@@ -244,6 +245,8 @@ def _notation(
             phone_set = _presumed(symbols, path, target)
     if not phone_set or tokens.issubset(allowed or ()) or is_plain(phonesets.load(phone_set), sample, tokens):
         return Notation(phone_set, sample, True, tokens)
+    if (inventory := phonesets.load(phone_set)).joiner and not inventory.open:
+        return Notation(phone_set, sample, False, run_on_labels(" ".join(tokens), inventory))
     notation = Notation(phone_set, sample, False)
     for row in rows:
         notation.labels.update(notation.split(row[2]))
