@@ -10,7 +10,7 @@ from contextlib import suppress
 from math import log
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from align.corpus.files import is_audio, walk
 from align.corpus.names import match_names
@@ -19,8 +19,8 @@ from align.corpus.recordings import Recording
 from align.formats.htk import labels as htk_labels
 from align.formats.json_format import FORMAT, parse_json
 from align.formats.nist import parse_ctm
-from align.formats.textgrid import parse_textgrid
-from align.formats.tiers import Interval, Tiers, as_tiers, split_tier_name, tier_name
+from align.formats.textgrid import parse_grid
+from align.formats.tiers import Grid, Interval, Tier, Tiers, as_tiers, split_tier_name, tier_name
 from align.formats.timit import parse_timit
 from phonesets.errors import LexalignError, UsageError
 from phonesets.files import read_text
@@ -46,9 +46,11 @@ class Labels(NamedTuple):
     tiers: Tiers
     path: Path  # of the file, or the first of them
     origin: Origin = Origin.FOREIGN
-    duration: float | None = None  # of the recording, if the file states it
+    start: float = 0.0  # above zero if the file is for a part of the recording
+    duration: float | None = None  # where the recording or that part ends, if the file states it
     rate: int | None = None  # at which a file's samples were counted
     rate_known: bool = True
+    row: tuple[Any, ...] = ()  # of report.tsv, if we aligned it
 
     @property
     def end(self) -> float:
@@ -138,6 +140,8 @@ def label_sets(source: AnyPath, *, sample_rate: int | None = None, on_error: OnE
                 listings.append((stem, path, origin, _read_listing(path)))
             elif path == source or _is_timed(path):
                 labels = _read(path, sample_rate)._replace(origin=origin)
+                if origin is not Origin.FOREIGN:
+                    labels = labels._replace(row=outputs.row(path))
                 found[stem].append(labels if labels.rate_known else _counted(labels, audio.get(stem), outputs))
         except LexalignError as error:
             report(error)
@@ -227,9 +231,10 @@ def _read(path: Path, sample_rate: int | None) -> Labels:
     match suffix := path.suffix.lower():
         case ".textgrid":
             try:
-                return Labels(parse_textgrid(path.read_bytes(), path), path)
+                grid = parse_grid(path.read_bytes(), path)
             except OSError as error:
                 raise LexalignError(error.strerror or str(error), path) from None
+            return Labels(grid.labelled(), path, start=grid.start, duration=grid.end)
         case ".phn" | ".wrd":
             rate = sample_rate or TIMIT_RATE
             tiers = {"phones" if suffix == ".phn" else "words": _read_timit(path, rate)}
@@ -285,9 +290,14 @@ def _fitted(labels: Labels, audio: Path) -> Labels:
     if not (info := _rate_and_seconds(audio)):  # whoever reads the audio says what is wrong with it
         return labels
     labels, seconds = labels if labels.rate_known else _at_rate_of(labels, *info), info[1]
-    end, ends_in_pause = labels.duration or labels.end, (labels.duration or labels.end) > labels.speech_end
+    if labels.start and labels.duration:
+        grid = Grid(labels.start, labels.duration, [Tier(*own) for own in labels.tiers.items()]).on_audio(seconds)
+        labels = labels._replace(tiers=grid.labelled(), start=grid.start, duration=grid.end)
+    end = labels.duration or labels.end
+    ends_in_pause = end > labels.speech_end
+    is_whole = not labels.start and (labels.duration or ends_in_pause)  # as bare words need not be
     slack = _CODEC_SLACK if labels.duration and ends_in_pause else _LABELLER_SLACK
-    if end > seconds + _CODEC_SLACK or ((labels.duration or ends_in_pause) and end < seconds - slack):
+    if end > seconds + _CODEC_SLACK or (is_whole and end < seconds - slack):
         raise LexalignError(f"these labels last {end:.2f} s, but {audio.name} lasts {seconds:.2f} s", labels.path)
     return labels
 

@@ -38,11 +38,15 @@ class Outputs:
 
     def source(self, path: Path) -> tuple[Path | None, float | None]:
         """The audio that a file was written for, if it is still there, and its seconds."""
-        match entry := self._entry(path)[1]:
-            case {"result": [[_, _, _, _, float(seconds), *_], *_]}:
-                audio = Path(str(entry.get("audio", "")))
-                return audio if audio.is_file() else None, seconds
-        return None, None
+        audio, row = Path(str(self._entry(path)[1].get("audio", ""))), self.row(path)
+        return audio if audio.is_file() else None, row[4] if row else None
+
+    def row(self, path: Path) -> tuple[Any, ...]:
+        """The cells of report.tsv for the recording that a file was written for."""
+        match self._entry(path)[1]:
+            case {"result": [[str(), str(), str(), float(), float(), *_] as row, *_]}:
+                return tuple(row)
+        return ()
 
     def unchanged_entries(self, path: Path, listed: Mapping[str, Tiers]) -> set[str]:
         """Those of an edited master label file that are still as we wrote them."""

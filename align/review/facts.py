@@ -1,27 +1,23 @@
-"""The facts about a recording that a worker gathers as it aligns it, as values that JSON can hold."""
+"""The facts about a recording that a worker gathers, as values that JSON can hold."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from align.alignment import Alignment, Word
-from align.corpus.provenance import read_provenance
+from align.corpus.provenance import Provenance, read_provenance
 from align.corpus.recordings import Recording
-from align.jobs.alignment import Aligned
-from align.jobs.folder import Addition
-from align.review.sound import Meter, measure
+from align.jobs.report import FAILED, Row
+from align.review.sound import Sound, measure
 from lexicon.entries import word_key
 from phonesets.errors import LexalignError
 from phonesets.pauses import GARBAGE, is_pause
 
-if TYPE_CHECKING:
-    from align.audio.clip import Clip
+type Stored = dict[str, Any]  # a recording's facts, as a worker returns them and the ledger keeps them
 
+_TEXT = 200  # characters of a transcript that the index shows
 _KEYWORD_PHONE = re.compile(r"(.+)_\d{2,}[A-Z]?")
 _NEAR_EDGE = (0.6, 1.0)  # seconds, in a short clip and in a longer one: stray words may be given the last sounds
 
@@ -40,32 +36,31 @@ class Speech(NamedTuple):
     untranscribed: float  # seconds
 
 
-class Inspector(Addition):
-    writes_report = True
+class Facts(NamedTuple):
+    row: Row
+    sound: Sound | None
+    provenance: Provenance
+    speech: Speech | None
 
-    def __init__(self) -> None:
-        self._meters: dict[Path, Meter] = {}
-
-    def watch(self, clip: Clip, audio: Path) -> Clip:
-        """The clip, measured as it is read: decoding compressed audio twice would cost more than aligning it."""
-        return replace(clip, blocks=partial(clip.blocks, watch=self._meters.setdefault(audio, Meter())))  # type: ignore[call-arg]
-
-    def finish(self, aligned: Aligned, out: Path) -> tuple[dict[Path, bytes], dict[str, Any]]:
-        recording, hmms = aligned.recording, aligned.aligner.model.hmms
-        phones = dict.fromkeys([_plain(phone) for phone in hmms if not is_pause(phone)], 0)
-        sound = self._meters.pop(recording.audio, Meter()).sound or measure(recording.audio)
-        speech = _speech(recording, aligned.result.tiers, phones, sound.seconds)
-        return {}, {"sound": sound, "labels": read_provenance(recording.audio), "speech": speech}
+    @classmethod
+    def of(cls, row: Row, stored: Stored) -> Facts:
+        sound = Sound(*stored["sound"]) if "sound" in stored else None
+        speech = Speech(*stored["speech"]) if "speech" in stored and row.status != FAILED else None
+        return cls(row, sound, Provenance(*stored.get("labels", ())), speech)
 
 
-def sound_facts(audio: Path) -> dict[str, Any]:
-    """For a recording that cannot be aligned. Why it cannot is known already."""
+def recording_facts(recording: Recording, sound: Sound | None = None) -> Stored:
+    """Those that need no alignment. If the audio cannot be read, aligning has said why."""
+    text = " ".join(" ".join(own.text[: 2 * _TEXT] for own in recording.utterances[:_TEXT]).split())
+    stored: Stored = {"name": str(recording.name), "audio": str(recording.audio)}
+    stored["text"] = text if len(text) <= _TEXT else f"{text[:_TEXT]}…"
     with suppress(LexalignError):
-        return {"sound": measure(audio), "labels": read_provenance(audio)}
-    return {}
+        stored |= {"sound": sound or measure(recording.audio), "labels": read_provenance(recording.audio)}
+    return stored
 
 
-def _speech(recording: Recording, tiers: Mapping[str, Alignment], phones: dict[str, int], seconds: float) -> Speech:
+def speech_facts(recording: Recording, tiers: Mapping[str, Alignment], hmms: Iterable[str], seconds: float) -> Speech:
+    phones = dict.fromkeys([_plain(phone) for phone in hmms if not is_pause(phone)], 0)
     words = [word for own in tiers.values() for word in own.words]
     spans = [word[1:3] for word in words]
     spoken = sum(end - start for start, end in spans)

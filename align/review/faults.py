@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from align.corpus.provenance import Provenance
 from align.forced.confidence import DOUBTFUL_BELOW
-from align.jobs.report import FAILED, Row
-from align.review.facts import Speech
+from align.jobs.report import DOUBTFUL, FAILED, Row
+from align.review.facts import Facts, Speech
 from align.review.sound import Sound
 
 # The gravest first.
@@ -26,24 +25,17 @@ _STRAY = 0.4  # untranscribed speech, for each second of words
 _FEW = 20  # recordings, which say nothing of what is usual
 
 
-class Facts(NamedTuple):
-    row: Row
-    sound: Sound | None
-    provenance: Provenance
-    speech: Speech | None
-
-
 class Usual(NamedTuple):
     """What is so common in a corpus that it is no fault of one file."""
 
-    snr: float
-    trimmed: list[bool]  # at the start and at the end
+    snr: float = float("inf")
+    trimmed: Sequence[bool] = (False, False)  # at the start and at the end
 
     @classmethod
     def of(cls, corpus: Sequence[Facts]) -> Usual:
         sounds = [own.sound for own in corpus if own.sound and own.sound.snr is not None]
         if len(sounds) < _FEW:
-            return cls(float("inf"), [False, False])
+            return cls()
         loud = [sum(own.edges[side] > _ABRUPT for own in sounds) / len(sounds) for side in (0, 1)]
         return cls(median(own.snr or 0 for own in sounds), [share > _TRIMMED for share in loud])
 
@@ -76,6 +68,8 @@ def _faults(facts: Facts, usual: Usual) -> Iterator[tuple[str, str]]:
         yield "noisy", f"the SNR is {round(snr)} dB"
     if speech:
         yield from _transcript_faults(row, sound, speech, usual)
+    elif row.status == DOUBTFUL:  # labels from an earlier run
+        yield "mismatch", row.reason
 
 
 def _transcript_faults(row: Row, sound: Sound, speech: Speech, usual: Usual) -> Iterator[tuple[str, str]]:

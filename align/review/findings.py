@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from align.jobs.report import DOUBTFUL, FAILED, OK
-from align.review.facts import Speech
-from align.review.faults import Facts
+from align.jobs.report import DOUBTFUL, FAILED, OK, Row
+from align.review.facts import Facts, Speech, Stored
+from align.review.faults import KINDS, Usual, find_faults
 
 _MESSAGE = "p"  # the VMR corpus counts keywords in its messages alone
 
@@ -57,6 +57,21 @@ class CorpusCheck:
     notes: list[str]
     has_keywords: bool
 
+    @classmethod
+    def of(
+        cls, rows: Iterable[Row], stored: Mapping[str, Stored], notes: Iterable[str] = (), has_keywords: bool = False
+    ) -> CorpusCheck:
+        """`stored` is by file."""
+        facts = [Facts.of(row, stored.get(row.file, {})) for row in rows]
+        usual = Usual.of(facts)
+        trimming = [
+            f"many recordings are loud at their very {place}, so that alone is not taken for a cut"
+            for place, trimmed in zip(("start", "end"), usual.trimmed, strict=True)
+            if trimmed
+        ]
+        checked = (Checked(own, find_faults(own, usual)) for own in facts)
+        return cls(sorted(checked, key=_gravity), [*notes, *trimming], has_keywords)
+
     @cached_property
     def speech(self) -> list[Speech]:
         return [own.facts.speech for own in self.recordings if own.facts.speech]
@@ -102,6 +117,13 @@ class CorpusCheck:
             if self.has_keywords:
                 table[name] |= {"keywords": own["keywords"], "per minute": own["keywords"] / (own["searched"] or 1)}
         return table
+
+
+def _gravity(checked: Checked) -> tuple[int, float, float]:
+    """Sorts the worst first."""
+    row, sound, kind = checked.facts.row, checked.facts.sound, next(iter(checked.faults), "")
+    density = sound.density if sound and kind == "clipped" else 0
+    return (*KINDS, "").index(kind), -density, 1 if row.confidence is None else row.confidence
 
 
 def _sums_by_voice(heard: list[Facts], headings: Mapping[str, str]) -> dict[str, Counter[str]]:

@@ -20,6 +20,7 @@ def browser():
 def page(browser):
     """An offline page. It must raise no error, open no dialog, and ask for nothing but the file that it is given."""
     context, trouble = browser.new_context(offline=True, viewport={"width": 1280, "height": 760}), []
+    context.set_default_timeout(15_000)
     own = context.new_page()
     own.on("pageerror", lambda error: trouble.append(error))
     own.on("console", lambda message: message.type == "error" and trouble.append(message.text))

@@ -105,7 +105,7 @@ def test_timit_labels_outlive_resampling(tmp_path):
     assert find_labels(tmp_path)["a"]["words"] == [("ah", 0.5, 1)]
 
 
-@pytest.mark.parametrize("suffix", ["json", "lab", "phn"])
+@pytest.mark.parametrize("suffix", ["TextGrid", "json", "lab", "phn"])
 def test_labels_of_another_length_are_refused(corpus, suffix):
     out, recordings = aligned(corpus, "textgrid", "json", "lab", "timit"), find_recordings(corpus)
     assert labels_for(recordings[:1], out / f"ann/one.{suffix}").labels

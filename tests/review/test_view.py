@@ -69,7 +69,7 @@ def test_a_click_plays_that_word_and_the_spectrogram_shows_it(viewer):
     assert np.abs(viewer.evaluate("heard") - made_up(45)[1][400_000:408_000]).max() < 1e-4
     column = viewer.evaluate("Array.from(byId('main').getContext('2d').getImageData(640, 119, 1, 198).data)")
     darkness = np.reshape(column, (-1, 4)) @ [-1, 0, 0, 1]
-    assert 8000 * (1 - (darkness.argmax() + 1) / 200) == pytest.approx(2000, abs=150)
+    assert 8000 * (1 - (np.flatnonzero(darkness == darkness.max()).mean() + 1) / 200) == pytest.approx(2000, abs=150)
 
 
 def test_a_long_recording_is_decoded_only_where_it_is_seen(page, tmp_path):

@@ -14,19 +14,24 @@ app = typer.Typer()
 @app.command()
 def check(
     corpus: options.Corpus,
-    out: Annotated[Path, typer.Argument(help="The folder for report.tsv and report.html.")],
+    out: Annotated[Path, typer.Argument(help="The folder for report.tsv, report.html and the pages.")],
     model: options.Model = None,
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
+    language: options.Language = None,
+    g2p: options.G2P = None,
     keywords: Annotated[Path | None, typer.Option(metavar="LIST", help="Count these words and their forms.")] = None,
     phonetic: options.Phonetic = False,
+    strict: options.Strict = False,
+    overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Find a corpus's faulty recordings and transcripts, and describe its make-up."""
     options.use_one_thread()
-    from align.review.check import PAGE, check_corpus
+    from align.review.check import check_corpus
     from align.review.columns import format_figures
+    from align.review.index import INDEX
 
     with console.progress_bar("Checking") as progress:
         result = check_corpus(
@@ -35,8 +40,12 @@ def check(
             model=model,
             lexicons=lexicons or (),
             accent=accent,
+            language=language,
+            g2p=g2p,
             keywords=options.read_keyword_list(keywords),
             phonetic=phonetic,
+            strict=strict,
+            overwrite=overwrite,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -51,6 +60,6 @@ def check(
     lines += [f"note: {note}" for note in result.notes]
     kinds = Counter(kind for own in flagged for kind in own.faults)
     counts = " (" + ", ".join(f"{kind} {count}" for kind, count in kinds.items()) + ")" if kinds else ""
-    lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{counts}. See {out / PAGE}.")
+    lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{counts}. See {out / INDEX}.")
     typer.echo("\n".join(lines), err=True)
     raise typer.Exit(1 if any(own.status == "failed" for own in flagged) else 0)

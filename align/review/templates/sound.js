@@ -43,12 +43,12 @@ function samplesOf(start, end) {
 
 let output = null, playing = null;
 
-async function play(start, end) {
+async function play(start, end, follows = false) {
   stop();
   if (end <= start) return;
   output ??= new AudioContext({ sampleRate: data.rate });
   output.resume();
-  const own = playing = { start, end, began: null, sources: [] };
+  const own = playing = { start, end, follows, began: null, sources: [] };
   document.getElementById("play").textContent = "Stop";
   let before = null;
   for (let from = start; from < end; from += 10) {  // each part is queued while the one before it plays
