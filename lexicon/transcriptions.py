@@ -23,10 +23,8 @@ class Transcription(NamedTuple):
 
 def pronounce(text: str, pronouncer: Pronouncer, *, syllables: bool = False) -> Iterator[Transcription]:
     """Each distinct word of a text, in order. Numbers and abbreviations are read out."""
-    tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None)
-    spoken = (
-        token for line in text.split("\n") for token in tokenise(line) if token.kind in (Kind.WORD, Kind.FRAGMENT)
-    )
+    tokenise = Tokeniser(pronouncer, english=pronouncer.accent is not None, language=pronouncer.language)
+    spoken = (token for line in text.split("\n") for token in tokenise(line) if _readings(token))
     tokens = {(token.text, token.readings): token for token in spoken}.values()
     pronouncer.prepare(key for token in tokens for keys in _readings(token) for key in keys)
     return (_transcribe(token, pronouncer, syllables) for token in tokens)
@@ -43,7 +41,9 @@ def guess_words(text: str, g2p: G2P, count: int = 1) -> Iterator[Transcription]:
 
 
 def _readings(token: Token) -> Sequence[Sequence[str]]:
-    return ((token.readings[0][0] + "-",),) if token.kind is Kind.FRAGMENT else token.readings
+    if token.kind is Kind.FRAGMENT and token.readings[0][0]:
+        return ((token.readings[0][0] + "-",),)
+    return (token.readings[0][-1:],) if token.kind is Kind.STUTTER else token.readings * (token.kind is Kind.WORD)
 
 
 def _transcribe(token: Token, pronouncer: Pronouncer, syllables: bool) -> Transcription:

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, zip_longest
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import phonesets
@@ -16,6 +18,7 @@ from lexicon.text.tokens import LONGEST_TOKEN, Kind, Token, Tokeniser
 from phonesets import ipa
 from phonesets.errors import LexalignError
 from phonesets.inventory import NON_SPEECH
+from phonesets.memo import Memo
 from phonesets.pauses import GARBAGE
 from phonesets.segments import BREAKS, attach_marks, cutter
 
@@ -24,6 +27,7 @@ _CAUTION = 0.02  # noise hides a weak sound as well as a speaker can, so droppin
 _CASUAL_SHARE = 1e-4  # a shorter form fits some speech by chance, so it must fit far better
 _PHONES_AT_A_TIME = 64  # by which a universal model grows, since each size is compiled anew
 _FRAMES_A_LETTER, _MOST_FRAMES = 3, 45  # the least length of a word of unknown sound
+_SAID = itemgetter(slice(3, 5))  # a token's readings and kind, which are all that its variants depend on
 _CARRIER = "ack"  # after lone consonants, it makes a word in which they have their usual sounds
 
 
@@ -73,7 +77,8 @@ class Vocabulary:
             self._labeller = Labeller(keywords, pronouncer, model.phone_set)
 
     def tokens(self, text: str, *, as_phones: bool = False) -> list[Token]:
-        return [token for token in self._tokenise(text, phones=as_phones) if token.kind is not Kind.PAUSE]
+        tokens, pause = self._tokenise(text, phones=as_phones), Kind.PAUSE
+        return [token for token in tokens if token.kind is not pause]
 
     def transcript(self, text: str, *, as_phones: bool = False) -> list[Token]:
         """The tokens of a text that must have some."""
@@ -85,12 +90,12 @@ class Vocabulary:
 
     def prepare(self, tokens: Iterable[Token]) -> None:
         """Guess all the unknown words of several transcripts at once, which is far quicker than one by one."""
-        self.pronouncer.prepare(key for token in self._unread(tokens) for key in self._keys(token))
+        self._guess(self._unread(tokens))
 
     def extend(self, tokens: Iterable[Token]) -> None:
         """Give a universal model the phones of these tokens. If `model` changes, earlier scripts no longer hold."""
-        self.prepare(unread := self._unread(tokens))
-        said = [own for token in unread for key in self._keys(token) for own in self.pronouncer(key)]
+        self._guess(unread := self._unread(tokens))
+        said = [own for key in self._keys(unread) for own in self.pronouncer(key)]
         for token in unread:
             with suppress(LexalignError):  # reported with its own transcript
                 said += [self._typed(token.readings[0])] if token.kind is Kind.PHONES else []
@@ -102,17 +107,22 @@ class Vocabulary:
 
     def script(self, tokens: list[Token]) -> Script:
         if unread := self._unread(tokens):
-            self.prepare(unread)
-            self._readings |= {token[3:]: self._read(token) for token in unread}
-        return Script(tokens, [self._readings[token[3:]] for token in tokens])
+            self._guess(unread)
+            self._readings.update(zip(map(_SAID, unread), map(self._read, unread), strict=True))
+        return Script(tokens, list(map(self._readings.__getitem__, map(_SAID, tokens))))
 
     def variants(self, key: str) -> tuple[Variant, ...]:
         """Likeliest first. A word that the pronouncer cannot even guess may be any sound at all."""
-        distinct: dict[tuple[int, ...], Variant] = {}  # the model cannot tell some variants apart
-        full = sorted(self.pronunciations(key), key=lambda own: -own.probability)
-        for variant in (*(self._variant(own, key) for own in full), *self._reduced(key, full)):
-            distinct.setdefault(variant.phones, variant)
-        return (*distinct.values(), *([] if self.pronouncer(key) else [self._any_sound(key)._replace(unknown=key)]))
+        said: Sequence[Pronunciation] = self.pronouncer(key)
+        anything = [] if said else [self._any_sound(key)._replace(unknown=key)]
+        if len(said) != 1:
+            said = sorted(self.pronunciations(key), key=lambda own: -own.probability)
+        full = [self._variant(own, key) for own in said]
+        found = [*full, *(self._reduced(key, said, full) if self._reductions else ()), *anything]
+        if len(found) > 1:  # the model cannot tell some apart
+            first = {variant.phones: variant for variant in reversed(found)}
+            found = [variant for variant in found if first[variant.phones] is variant]
+        return tuple(found)
 
     def pronunciations(self, key: str) -> Variants:
         """The pronouncer's; or, for a word in another script among English ones, those of its Latin spelling."""
@@ -128,63 +138,68 @@ class Vocabulary:
     def _use(self, model: Model) -> None:
         self.model, self.phones = model, [*model.hmms, GARBAGE]
         self._index = {phone: index for index, phone in enumerate(self.phones)}
+        self._phone = Memo(self._find_phone)
         self._readings: dict[tuple[tuple[tuple[str, ...], ...], Kind], tuple[Reading, ...]] = {}
 
     def _unread(self, tokens: Iterable[Token]) -> list[Token]:
-        return [token for said, token in {token[3:]: token for token in tokens}.items() if said not in self._readings]
+        return list({said: token for token in tokens if (said := _SAID(token)) not in self._readings}.values())
 
-    def _keys(self, token: Token) -> Iterable[str]:
-        """The words that a token's pronunciations come from."""
-        if token.kind is Kind.WORD:
-            return (key for keys in token.readings for key in keys)
-        return [self._source(*token.readings[0][-2:])] if token.kind in (Kind.FRAGMENT, Kind.STUTTER) else []
+    def _guess(self, tokens: Iterable[Token]) -> None:
+        known = self._tokenise.known  # it remembers, where the dictionary would be searched again
+        if unknown := [key for key in self._keys(tokens) if key not in known]:
+            self.pronouncer.prepare(unknown)
 
-    def _reduced(self, key: str, full: Sequence[Pronunciation]) -> Iterator[Variant]:
+    def _keys(self, tokens: Iterable[Token]) -> Iterator[str]:
+        """The words that their pronunciations come from."""
+        for _, _, _, readings, kind in tokens:
+            if kind is Kind.WORD:
+                yield from chain(*readings)
+            elif kind in (Kind.FRAGMENT, Kind.STUTTER):
+                yield self._source(*readings[0][-2:])
+
+    def _reduced(self, key: str, said: Sequence[Pronunciation], full: Sequence[Variant]) -> Iterator[Variant]:
         """A user's own entries and keywords are aligned as they are written."""
-        for own in full if self._reductions else ():
+        for own, variant in zip(said, full, strict=True):
             if own.source != self.pronouncer.accent or (self._labeller and self._labeller.label(key, own).keyword):
                 continue
-            for reduction in (*omissions(own.phones), *(casual_forms(key, own.phones) if own is full[0] else ())):
-                rule, lost, said = reduction
+            for reduction in (*omissions(own.phones), *(casual_forms(key, own.phones) if own is said[0] else ())):
+                rule, lost, instead = reduction
                 if share := _CASUAL_SHARE if rule == CASUAL else self._reductions.get(rule):
-                    phones = own.phones[: lost.start] + said + own.phones[lost.stop :]
+                    phones = own.phones[: lost.start] + instead + own.phones[lost.stop :]
                     probability = own.probability * _CAUTION * share / (1 - share)
                     shorter = self._variant(Pronunciation(phones, reduced_stress(own.stress, reduction), probability))
-                    yield shorter._replace(reduction=rule, dictionary=self._variant(own).dictionary)
+                    yield shorter._replace(reduction=rule, dictionary=variant.dictionary)
 
     def _variant(self, pronunciation: Pronunciation, key: str = "") -> Variant:
         phones, stress, probability, source = pronunciation[:4]
         if len(phones) > 1 and phones[-1].lower() in ("sp", "sil"):  # as in HTK's dictionaries; any word may have one
             return self._variant(pronunciation._replace(phones=phones[:-1], stress=stress[: len(phones) - 1]), key)
-        spelled = phonesets.spell(phones, stress, self._phone_set)
-        suffixes = self._labeller.label(key, pronunciation).suffixes if self._labeller and key else ("",) * len(phones)
-        index = self._index
-        indices = [
-            index[name] if (name := phone + suffix) in index else index.get(label, index.get(phone))
-            for phone, label, suffix in zip(phones, spelled, suffixes, strict=True)
-        ]
-        written: Sequence[tuple[str, ...]] = [(label,) for label in spelled]
+        try:
+            indices, spelled, written = zip(*map(self._phone.__getitem__, zip_longest(phones, stress)))  # noqa: B905
+        except LexalignError as error:
+            raise LexalignError(error.message, source or None) from None
         if self._output_set and self._phone_set:
             american = self.pronouncer.accent == "us"
-            written = phonesets.relabel(phones, stress, self._phone_set, self._output_set, american=american)
-            written[0] = written[0] or spelled[:1]
-        if any(suffixes):
-            written = [tuple(label + suffix for label in own) for own, suffix in zip(written, suffixes, strict=True)]
-        return Variant(
-            tuple(
-                [self._stand_in(label, source) if i is None else i for i, label in zip(indices, spelled, strict=True)]
-            ),
-            math.log(max(probability, 1e-6)),
-            tuple(written),
-            key if source in (DERIVED, GUESSED) else "",
-            stress=stress,
-            dictionary=sum(written, ()),
-        )
+            first, *rest = phonesets.relabel(phones, stress, self._phone_set, self._output_set, american=american)
+            written = (first or spelled[:1], *rest)
+            spelled = sum(written, ())
+        if self._labeller and key and any(suffixes := self._labeller.label(key, pronunciation).suffixes):
+            indices = tuple(map(self._index.get, map(add, phones, suffixes), indices))
+            written = tuple(tuple(label + end for label in own) for own, end in zip(written, suffixes, strict=True))
+            spelled = sum(written, ())
+        unknown = key if source in (DERIVED, GUESSED) else ""
+        weight = 0.0 if probability == 1 else math.log(max(probability, 1e-6))
+        return Variant(indices, weight, written, unknown, "", stress, spelled)
 
-    def _stand_in(self, phone: str, source: str) -> int:
-        if self._phone_set is None:
-            raise LexalignError(f"the model has no phone {phone!r}", source or None)
-        return self._index[phonesets.nearest(phone, self._phone_set, self.phones[:-1], self._phone_set)]
+    def _find_phone(self, stressed: tuple[str, int | None]) -> tuple[int, str, tuple[str]]:
+        """The model's phone for it, or the nearest; and its label, bare and as `Variant.labels` has it."""
+        phone, stress = stressed
+        [label] = phonesets.spell([phone], [stress], self._phone_set)
+        if (index := self._index.get(label, self._index.get(phone))) is None:
+            if self._phone_set is None:
+                raise LexalignError(f"the model has no phone {phone!r}")
+            index = self._index[phonesets.nearest(label, self._phone_set, self.phones[:-1], self._phone_set)]
+        return index, label, (label,)
 
     def _read(self, token: Token) -> tuple[Reading, ...]:
         readings: tuple[Reading, ...]
@@ -193,6 +208,11 @@ class Vocabulary:
                 f"'{token.text[:20]}...' has {length:,} characters; a word's limit is {LONGEST_TOKEN:,}"
             )
         match token.kind:
+            case Kind.WORD | Kind.NOISE | Kind.PAUSE:
+                readings = tuple([tuple(map(self.variants, keys)) for keys in token.readings])
+                if len(readings) > 1:
+                    sure = [own for own in readings if all(word[0].labels[0] != (GARBAGE,) for word in own)]
+                    readings = tuple(sure) or readings[:1]
             case Kind.PHONES:
                 readings = (((self._variant(self._typed(token.readings[0])),),),)
             case Kind.FRAGMENT:
@@ -201,13 +221,8 @@ class Vocabulary:
                 *starts, whole = token.readings[0]
                 words = (*(self._fragment(start, whole) for start in starts), self.variants(whole))
                 readings = tuple(words[first:] for first in range(len(words)))
-            case Kind.MASKED:
+            case _:  # masked
                 readings = (((self._any_sound(token.readings[0][0]),),),)
-            case _:
-                readings = tuple(tuple(map(self.variants, keys)) for keys in token.readings)
-                if len(readings) > 1:
-                    sure = [own for own in readings if all(word[0].labels[0] != (GARBAGE,) for word in own)]
-                    readings = tuple(sure) or readings[:1]
         return readings
 
     def _typed(self, symbols: Sequence[str]) -> Pronunciation:
@@ -219,7 +234,9 @@ class Vocabulary:
             return Pronunciation(tuple(symbols))
         typed_in = self._phone_set and phonesets.identify(symbols, prefer=self._phone_set)
         if typed_in and self._phone_set:
-            return Pronunciation(*phonesets.convert(*phonesets.parse(symbols, typed_in), typed_in, self._phone_set))
+            phones, stress = phonesets.convert(*phonesets.parse(symbols, typed_in), typed_in, self._phone_set)
+            if phones:
+                return Pronunciation(phones, stress)
         if self._universal:
             return Pronunciation(tuple(symbols))
         stranger = next(symbol for symbol in symbols if symbol not in self._index)

@@ -22,7 +22,7 @@ _MARKDOWN = (
     rf"(?m)!\[[^\[\]]*\]{_TARGET}|\[\^\w+\]:?|(?<!\w)\[(?P<text>[^\[\]]+)\](?:{_TARGET}|\[(?P<reference>[^\[\]]+)\])"
     r"|^ {0,3}(?:\[[^\[\]\n]+\]: *\S*[/.]\S.*|(?:[*=] *){3,}+\r?$|(?:```|~~~).*|\+ )"
 )
-_NUMBERED = r"(?m)^ {0,8}(\d{1,3})[.)] "
+_NUMBERED = r"\n {0,8}(\d{1,3})[.)] "  # a line's end is far quicker to look for than its start
 _EMPHASIS = r"(?<![\w*])(\*{1,3}|_{1,2})(?=[^\s*_])[^*_]{1,1000}+(?<=\S)(\1)(?![*_])"
 _BREAK = r"[-‐\xad¬][ \t]*+\r?\n[ \t]*+([^\W\d_]{1,40})"
 _HEAD = r"[^\W\d_]+\Z"
@@ -78,8 +78,10 @@ def _html(text: str) -> Iterator[Edit]:
 
 def _markdown(text: str) -> Iterator[Edit]:
     """Two noises in a row look like a link by reference, which counts only where the reference is defined."""
+    if not re.search(r"[\[*=`~+]", text):
+        return
     defined = set(re.findall(r"\[([^\[\]\n]+)\]:", text))
-    for match in re.finditer(_MARKDOWN, text) if re.search(r"[\[*=`~+]", text) else ():
+    for match in re.finditer(_MARKDOWN, text):
         if not match["text"]:
             yield *match.span(), ""
         elif match["reference"] is None or match["reference"] in defined:
@@ -89,11 +91,11 @@ def _markdown(text: str) -> Iterator[Edit]:
 
 def _list_numbers(text: str) -> Iterator[Edit]:
     """Numbers at the starts of lines, where they count up."""
-    items = list(re.finditer(_NUMBERED, text))
+    items = list(re.finditer(_NUMBERED, "\n" + text))
     numbers = [-2, *(int(item[1]) for item in items), -2]
     for item, before, number, after in zip(items, numbers, numbers[1:], numbers[2:], strict=False):
         if before + 1 == number or number + 1 == after:
-            yield *item.span(), ""
+            yield item.start(), item.end() - 1, ""
 
 
 def _emphasis(text: str) -> Iterator[Edit]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Container, Iterator
 from enum import StrEnum
 from functools import partial
+from itertools import accumulate, count
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import phonesets
@@ -42,8 +44,10 @@ class Token(NamedTuple):
 _MARK = r"\[(?<!-\[)[^\[\]\n]{1,80}\](?!-(?!-))|\{[^{}]+\}|<[^<>\[\]\n]{1,40}>|\(\(\s*\)\)|\([^()\n]{1,30}\)"
 _BRACKET = re.compile("[(<{[]")  # far quicker to look for than the marks themselves
 _SAID_OF_PAUSES = frozenset({"pause", "long pause", "short pause", "sl", "."})
+_STOPS = tuple(",.;:?!")
 _EDGE_MARKS = '.,;:!?"“”~<>'
 _LOOSE_MARKS = "˥-˩⁰¹²³⁴⁵⁻ːˑ"  # in IPA, typed apart from their phone
+_READINGS = itemgetter(Token._fields.index("readings"))
 _DOTLESS_I = ("tr", "az")  # the languages in which the small form of I is ı
 
 
@@ -61,7 +65,7 @@ class Tokeniser:
     """
 
     def __init__(self, known: Container[str], *, english: bool = True, language: str | None = None) -> None:
-        self._known = _Remembered(known.__contains__) if english else known
+        self.known = _Remembered(known.__contains__) if english else known  # dividing Chinese asks of too many
         self._english, self._dotless = english, (language or "").partition("-")[0] in _DOTLESS_I
         # By whether the transcript is in capitals, and then by the run of characters between spaces.
         self._chunks = {capitals: Memo(partial(self._chunk_tokens, capitals)) for capitals in (False, True)}
@@ -70,8 +74,8 @@ class Tokeniser:
         """With `phones`, the text is phone symbols: each is a token, unless `|` or braces group them into words."""
         if phones:
             return _phone_tokens(text)
-        text = without_asides(text)
-        if not (may_have_markup(text) and (steps := stripped(text, self._known))):
+        text = without_asides(text.rstrip())
+        if not (may_have_markup(text) and (steps := stripped(text, self.known))):
             return self._tokens(text)
         tokens = self._tokens(steps[-1].text)
         for step in reversed(steps):
@@ -80,31 +84,32 @@ class Tokeniser:
 
     def _tokens(self, text: str) -> list[Token]:
         capitals = self._english and _mostly_capitals(text[:1000])
-        chunks, find, new = self._chunks[capitals], text.find, tuple.__new__
+        remembered, new = self._chunks[capitals].__getitem__, tuple.__new__  # a third of the cost of Token()
         tokens: list[Token] = []
-        pending: list[int] = []  # tokens whose readings depend on their neighbours
         position = 0
-        for stop, resume, marked in _marks(text, self._known) if _BRACKET.search(text) else [(len(text), 0, [])]:
-            for chunk in text[position:stop].split():
-                position = find(chunk, position)
-                for label, start, end, readings, kind in chunks[chunk]:
-                    if not readings:
-                        pending.append(len(tokens))
-                    # A third of the cost of Token(), in the loop that every word passes.
-                    tokens.append(new(Token, (label, position + start, position + end, readings, kind)))
-                position += len(chunk)
+        for stop, resume, marked in _marks(text, self.known) if _BRACKET.search(text) else [(len(text), 0, [])]:
+            chunks = text[position:stop].replace("\n", " ").split(" ")
+            offsets = map(add, accumulate(map(len, chunks), initial=position), count())
+            tokens += [
+                new(Token, (label, offset + start, offset + end, readings, kind))
+                for offset, own in zip(offsets, map(remembered, chunks))  # noqa: B905
+                for label, start, end, readings, kind in own
+            ]
             tokens += marked
             position = resume
-        if pending:
-            _read_in_context(tokens, pending, text, self._known, capitals)
+        if not all(map(_READINGS, tokens)):
+            _read_in_context(tokens, text, self.known, capitals)
         return tokens
 
     def _chunk_tokens(self, capitals: bool, chunk: str) -> list[Token]:
         """The tokens in a run without spaces. Those that need their context have no readings yet."""
-        known, english = self._known, self._english
-        word = chunk[:-1] if chunk[-1] in ",.;:?!" and chunk.lower() not in known else chunk
-        if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1] == ".", capitals, known):
-            return [Token(word, 0, len(word), ((key,),))]
+        known, english = self.known, self._english
+        word = chunk[:-1] if chunk.endswith(_STOPS) and chunk.lower() not in known else chunk
+        if english and word.isascii() and is_plain(word, key := word.lower(), chunk[-1:] == ".", capitals, known):
+            return [tuple.__new__(Token, (word, 0, len(word), ((key,),), Kind.WORD))]
+        if chunk.split() != [chunk]:  # it is empty, or has tabs or the like
+            parts = ((part.start(), self._chunks[capitals][part[0]]) for part in re.finditer(r"\S+", chunk))
+            return [own._replace(start=at + own.start, end=at + own.end) for at, tokens in parts for own in tokens]
         if ("-" in chunk or "*" in chunk) and (token := _disfluency(chunk, known)):
             return [token]
         tokens = []
@@ -130,8 +135,8 @@ def tokenise(text: str, known: Container[str], *, english: bool = True, phones: 
 
 
 def _mostly_capitals(text: str) -> bool:
-    if text.isupper() or text.islower():
-        return text.isupper()
+    if (upper := text.isupper()) or text.islower():
+        return upper
     letters = text.encode(errors="replace")  # bytes are far quicker to count by kind
     return len(letters.translate(None, bytes(range(65, 91)))) < len(letters.translate(None, bytes(range(97, 123))))
 
@@ -195,7 +200,8 @@ def _are_words(symbols: list[str]) -> bool:
     return 2 * len(words) >= len(symbols)
 
 
-def _read_in_context(tokens: list[Token], pending: list[int], text: str, known: Container[str], capitals: bool) -> None:
+def _read_in_context(tokens: list[Token], text: str, known: Container[str], capitals: bool) -> None:
+    pending = [index for index, token in enumerate(tokens) if not token.readings]
     after_numbers = [index + 1 for index in pending if tokens[index].text[-1].isnumeric() and index + 1 < len(tokens)]
     bare = [token.text for token in tokens]
     seen = {}

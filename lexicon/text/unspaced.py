@@ -17,7 +17,7 @@ UNSPACED = f"[{HAN}{_KANA}{_SOUTHEAST_ASIAN}]"
 # Letters that are said only with their neighbour: vowels written before or after it, small kana, stacking signs.
 _WITH_NEXT = frozenset("เแโใไເແໂໃໄ\u17d2\u1039")
 _WITH_LAST = frozenset("ะาำະາຳぁぃぅぇぉゃゅょゎァィゥェォャュョヮー")
-_LONGEST_WORD = 16  # characters, each with its marks
+_LONGEST_WORD = 12  # characters, each with its marks
 _UNKNOWN = 3  # the cost of a character that is in no word, beside 1 for a word
 
 
@@ -27,10 +27,11 @@ def divide(text: str, known: Container[str]) -> Iterator[tuple[int, int]]:
     Digits and other scripts' letters stay together. Of equal divisions, that with the longer words last is taken.
     """
     edges = [0, *(at for at in range(1, len(text)) if _may_part(text[at - 1], text[at])), len(text)]
+    letters = [word_key(text[start:end]) for start, end in pairwise(edges)]
     costs, origins = [0], [0]
     for end in range(1, len(edges)):
         starts = range(max(end - _LONGEST_WORD, 0), end)
-        words = [(costs[start] + 1, start) for start in starts if word_key(text[edges[start] : edges[end]]) in known]
+        words = [(costs[start] + 1, start) for start in starts if "".join(letters[start:end]) in known]
         cost, origin = min([*words, (costs[-1] + _UNKNOWN, end - 1)])
         costs.append(cost)
         origins.append(origin)
