@@ -67,7 +67,7 @@ def _swap(corpus: Path, folder: Path) -> None:
 
 def _joined_errors(corpus: Path, aligned: Path, aligner: Aligner) -> np.ndarray:
     """For each word, the larger move of its two ends when the clips are one file; infinite if it is lost."""
-    pieces, text, offset, expected = [], "", 0.0, {}
+    pieces, text, offset, expected = [], "", 0.0, dict[int, tuple[float, float]]()
     for wav in corpora.recordings(corpus):
         [alone] = parse_json((aligned / wav.relative_to(corpus)).with_suffix(".json").read_text("utf-8")).tiers.values()
         expected |= {len(text) + word.span[0]: (offset + word.start, offset + word.end) for word in alone.words}
@@ -87,20 +87,18 @@ def _samples(path: Path) -> np.ndarray:
 
 def speed(data: Path, work: Path, model: str) -> None:
     """No one language has an hour here, so the clips of those in Latin letters are all read as German."""
-    runs = {
-        "English": [corpora.wav_corpus(data, work, "test")],
-        "other": [corpora.made_once(work / "hour", partial(_hour, data, work)), "--language", "de", "--model", model],
-    }
-    rows = []
+    english, other = (
+        corpora.wav_corpus(data, work, "test"),
+        corpora.made_once(work / "hour", partial(_hour, data, work)),
+    )
+    rows, out = [], work / "out" / "hour"
     for turn in range(3):  # the first compiles
-        for name, (corpus, *options) in runs.items():
-            before, out = os.times(), work / "out" / "hour"
+        for corpus, options in ((english, []), (other, ["--language", "de", "--model", model])):
+            before = sum(os.times()[2:4])
             run = measure([*LEXALIGN, "align", corpus, out, "--jobs", JOBS, *options], out, 600)
-            cpu, hours = (
-                sum(os.times()[2:4]) - sum(before[2:4]),
-                sum(map(corpora.duration, corpora.recordings(Path(corpus)))) / 3600,
-            )
-            rows += [{"Speech": name, "Hours": f"{hours:.2f}", "Time": run.time, "CPU": f"{cpu:.1f} s"}] * bool(turn)
+            cpu, seconds = sum(os.times()[2:4]) - before, sum(map(corpora.duration, corpora.recordings(corpus)))
+            row = {"Speech": "other" if options else "English", "Hours": f"{seconds / 3600:.2f}"}
+            rows += [row | {"Time": run.time, "CPU": f"{cpu:.1f} s"}] * bool(turn)
     print_table("An hour", rows)
 
 

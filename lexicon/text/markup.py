@@ -35,7 +35,7 @@ class Plain:
         self._starts: list[int] = []  # of each replacement, in the text
         self._ends: list[int] = []
         self._shifts = [0]  # how far the source is ahead, after that many edits
-        pieces, position = [], 0
+        pieces, position = list[str](), 0
         for start, end, replacement in edits:
             pieces += source[position:start], replacement
             self._starts.append(start - self._shifts[-1])
