@@ -14,7 +14,7 @@ from align.acoustics.gaussians import Gaussians
 from align.acoustics.hmm import Hmm
 from align.acoustics.model import Model, bank_width
 from align.acoustics.network import Architecture, Network
-from align.features.settings import Features
+from align.features.settings import Features, check_features
 from phonesets.errors import UsageError
 from phonesets.files import replacing
 from phonesets.pauses import SILENCE
@@ -24,16 +24,6 @@ VERSION = 2
 MAX_BYTES = 1 << 29
 
 _NETWORK = "network."  # before the names of its arrays
-_LIMITS = {
-    "rate": (1000, 768_000),
-    "hop": (1, 1 << 16),
-    "window": (2, 1 << 16),
-    "channels": (1, 512),
-    "cepstra": (0, 512),
-    "delta_window": (1, 100),
-    "acceleration_window": (1, 100),
-}
-_SHORTEST_STEP = 0.0009  # seconds
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
@@ -129,13 +119,10 @@ def _numbers(stored: dict[str, Any]) -> dict[str, float]:
 
 
 def _features(stored: dict[str, Any], path: Path) -> Features:
-    features = Features(**stored)
-    for name, (least, most) in _LIMITS.items():
-        if not (isinstance(value := getattr(features, name), int) and least <= value <= most):
-            raise UsageError(f"the model's features have a {name} of {value}; it must be from {least} to {most}", path)
-    if features.step < _SHORTEST_STEP:
-        raise UsageError("the model's frames are less than a millisecond apart", path)
-    return features
+    try:
+        return check_features(Features(**stored))
+    except ValueError as error:
+        raise UsageError(f"the model cannot be used: {error}", path) from None
 
 
 def _network(stored: dict[str, Any] | None, arrays: dict[str, np.ndarray]) -> Network | None:

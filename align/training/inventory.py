@@ -93,7 +93,7 @@ def borrowed_model(inventory: Inventory, source: Model) -> tuple[Model, dict[str
     if source.attributes and name:
         return _from_attributes(phones, name, source), {}
     same_set = name == source.phone_set and (name not in (None, "ipa", "xsampa") or {*phones} <= {*source.hmms})
-    kept = {phone: phone for phone in source.hmms if same_set or phone in (SILENCE, SHORT_PAUSE)}
+    kept = {phone: phone for phone in source.hmms if (same_set and phone != GARBAGE) or phone in (SILENCE, SHORT_PAUSE)}
     present = {*kept, *(phone.rstrip("012") for phone in kept if name), GARBAGE, SHORT_PAUSE}
     new = {phone: similar(phone, name, source.hmms, source.phone_set) or "" for phone in phones if phone not in present}
     strangers = [phone for phone, nearest in new.items() if not nearest]

@@ -1,4 +1,4 @@
-"""Each recording's timed labels, in true time."""
+"""Timed labels, in whatever phone set and convention they come, as a model's phones on its frames."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -9,10 +9,10 @@ import phonesets
 from align.acoustics.model import Model
 from align.alignment import Utterance
 from align.corpus.files import walk
-from align.corpus.labels import find_labels
+from align.corpus.labels import labels_for
 from align.corpus.names import match_names
 from align.corpus.recordings import Recording
-from align.features.settings import Features, frames_of
+from align.features.settings import Features, frames_of, grid_of
 from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name, tier_name
 from align.training.store import Segment
 from align.training.ties import similar
@@ -24,6 +24,7 @@ from phonesets.errors import LexalignError, UsageError
 from phonesets.notation import read_label
 from phonesets.pauses import GARBAGE, SHORT_PAUSE, SILENCE, is_pause
 
+_HTK_SUFFIXES = ".mlf", ".lab", ".rec"
 _MOST_STRANGERS = 0.2  # of all labels
 
 _LONGEST_GAP = 2.0  # seconds: what has no label for longer may just not be done yet...
@@ -43,52 +44,29 @@ class Labels(NamedTuple):
 
 def labels_of(source: Path, recordings: Sequence[Recording], kind: str, features: Features) -> Labels:
     """Those that have a tier of that kind, and a recording."""
-    errors: list[LexalignError] = []
-    found = find_labels(source, on_error=errors.append)
-    found = {name: own for name, own in found.items() if any(split_tier_name(tier)[1] == kind for tier in own)}
-    if not found:
-        raise UsageError(*errors[0].args) if errors else UsageError(f"no timed labels with a tier of {kind}", source)
-    partners = _partners(recordings, found, source)
-    unused = sorted(found.keys() - partners.values())
-    notes = [f"{len(unused)} label files match no recording, such as {unused[0]}"] if unused else []
-    failed = [(str(error.path), str(LexalignError(error.message, line=error.line))) for error in errors]
-    not_htk = _not_from_htk(source, found)
+    matched = labels_for(recordings, source, gold=True)
+    errors = [*matched.errors.values(), *matched.other_errors]
     tiers = {
-        at: found[name] if name in not_htk else _off_htk_grid(found[name], features) for at, name in partners.items()
+        at: _off_htk_grid(own.tiers, features) if own.path.suffix.lower() in _HTK_SUFFIXES else own.tiers
+        for at, own in matched.labels.items()
+        if own.has(kind)
     }
-    return Labels(tiers, failed, notes)
-
-
-def _partners(recordings: Sequence[Recording], labelled: Collection[str], source: Path) -> dict[int, str]:
-    """The name of each recording's labels. Where several corpora use one name, the folders above tell them apart."""
-    names, partners = [str(own.name) for own in recordings], dict[int, str]()
-    for tried in ([f"{own.audio.parent.as_posix()}/{own.name.name}" for own in recordings], names):
-        matched = match_names([name for name, count in Counter(tried).items() if count == 1], labelled)
-        taken = set(partners.values())
-        partners |= {at: matched[own] for at, own in enumerate(tried) if own in matched and matched[own] not in taken}
-    if not partners:
-        raise UsageError(f"no labels are named as a recording is: {min(labelled)!r}, but {min(names)!r}", source)
-    return partners
-
-
-def _not_from_htk(source: Path, names: Collection[str]) -> Collection[str]:
-    if not source.is_dir():
-        return () if source.suffix.lower() in (".mlf", ".lab", ".rec") else names
-    files = list(walk(source))
-    if any(file.suffix == ".ctm" for file in files) and not any(file.suffix == ".mlf" for file in files):
-        return names
-    return {file.stem for file in files if file.suffix in (".textgrid", ".phn", ".json")}
+    if not tiers:
+        message = "; ".join([f"no recording has timed labels with a tier of {kind}", *matched.notes])
+        raise UsageError(*errors[0].args) if errors else UsageError(message, source)
+    failed = [(str(error.path), str(LexalignError(error.message, line=error.line))) for error in errors]
+    return Labels(tiers, failed, matched.notes)
 
 
 def _off_htk_grid(tiers: Tiers, features: Features) -> Tiers:
     """HTK times a frame by the start of its window, so labels that lie on its frames are early."""
-    step, window = frames_of(features)
-    frames = [own.start / step for intervals in tiers.values() for own in intervals]
+    (step, window), period = frames_of(features), grid_of(features).step
+    frames = [own.start / period for intervals in tiers.values() for own in intervals]
     if any(abs(frame - round(frame)) > 1e-3 for frame in frames):
         return tiers
-    lag = (window - step) / 2
+    lag, scale = (window - step) / 2, step / period
     return {
-        name: [Interval(label, start + lag if start else 0.0, end + lag) for label, start, end in intervals]
+        name: [Interval(label, start * scale + lag if start else 0.0, end * scale + lag) for label, start, end in intervals]
         for name, intervals in tiers.items()
     }
 

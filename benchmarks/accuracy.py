@@ -1,0 +1,88 @@
+"""How near the built-in models' boundaries are to people's, and how they do on children and on single digits."""
+
+import importlib.util
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from align import Recogniser, align_corpus, parse_grammar
+from align.formats.json_format import read_json
+from benchmarks import corpora
+from benchmarks.measuring import print_table
+
+type Row = dict[str, object]
+
+CASES = "clean noisy telephone words child joined loose crosstalk far din".split()
+DIGITS = "zero oh one two three four five six seven eight nine".split()
+
+
+def scorer(data: Path) -> Any:
+    specification = importlib.util.spec_from_file_location("score_boundaries", data / "tools" / "score_boundaries.py")
+    assert specification
+    assert specification.loader
+    specification.loader.exec_module(module := importlib.util.module_from_spec(specification))
+    return module.score
+
+
+def timit(data: Path, work: Path, model: str | None) -> Iterator[Row]:
+    """Mean errors in ms. Settings are chosen on the speakers of dialect regions 1 to 4, and not on the other four."""
+    score = scorer(data)
+    for name in CASES:
+        case, out = corpora.accuracy_cases(data, work) / name, work / "accuracy" / name
+        report = align_corpus(case / "corpus", out, model=model, overwrite=True)
+        phones, words = score(case / "gold", out).values()
+        row: Row = {"Case": name, "Phones": phones["mean_ms"]}
+        speakers = [score(own, out / own.name)["phones"] for own in sorted((case / "gold").glob("dr*"))]
+        for title, half in (("Regions 1-4", speakers[:4]), ("Regions 5-8", speakers[4:])):
+            weights = [own["boundaries"] for own in half]
+            row[title] = f"{fmean([own['mean_ms'] for own in half], weights):.1f}" if half else ""
+        british = sum(accent == "gb" for accent in report.accents.values())
+        yield row | {
+            "Within 20 ms (%)": phones["within_20"],
+            "Paired (%)": phones["paired"],
+            "Words": words["mean_ms"],
+            "Speakers taken for British": british,
+        }
+
+
+def children(data: Path, work: Path, model: str | None) -> Iterator[Row]:
+    """Sentences in which a word is unspoken, or speech untranscribed."""
+    out = work / "accuracy" / "children"
+    align_corpus(corpora.wav_corpus(data, work, "children"), out, model=model, formats=["json"], overwrite=True)
+    found = [read_json(path) for path in out.glob("*/[!.]*.json")]
+    faulty = sum(bool(own.unspoken or own.untranscribed) for own in found)
+    yield {"Sentences": len(found), "With a fault": faulty, "Share": f"{faulty / len(found):.1%}"}
+
+
+def digits(data: Path, work: Path, model: str | None) -> Iterator[Row]:
+    """Word accuracy on single digits, each heard alone."""
+    wavs = corpora.recordings(corpora.wav_corpus(data, work, "digits"))
+    for title, pattern in (("any number of digits", "< $digit >"), ("one digit", "$digit")):
+        recogniser, errors = Recogniser(parse_grammar(f"$digit = {' | '.join(DIGITS)}; ( {pattern} )"), model), 0
+        for wav in wavs:
+            heard = [word.label.lower() for word in recogniser.recognise(wav)]
+            errors += max(len(heard), 1) - (corpora.transcript(wav).lower() in heard)
+        yield {"Grammar": title, "Clips": len(wavs), "Word accuracy": f"{1 - errors / len(wavs):.1%}"}
+
+
+def words(data: Path, work: Path, model: str | None) -> Iterator[Row]:
+    """Single words in languages that the universal model has not heard, from their phones."""
+    gold, out = data / "gold" / "words", work / "accuracy" / "languages"
+    align_corpus(gold, out, model=model or "universal", phonetic=True, overwrite=True)
+    yield scorer(data)(gold, out)["phones"]
+
+
+SUITES = {suite.__name__: suite for suite in (timit, children, digits, words)}
+
+
+def main() -> None:
+    parser = corpora.argument_parser(__doc__, SUITES)
+    parser.add_argument("--model", help="in place of the built-in one")
+    given = parser.parse_args()
+    for name in given.suites:
+        print_table(f"{name}: {SUITES[name].__doc__}", list(SUITES[name](given.data, given.work, given.model)))
+
+
+if __name__ == "__main__":
+    main()
