@@ -6,8 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from align import Recogniser, align_corpus, parse_grammar
-from align.formats.json_format import read_json
+from align import Recogniser, align_corpus
 from benchmarks import corpora
 from benchmarks.measuring import print_table
 
@@ -49,21 +48,18 @@ def timit(data: Path, work: Path, model: str | None) -> Iterator[Row]:
 def children(data: Path, work: Path, model: str | None) -> Iterator[Row]:
     """Sentences in which a word is unspoken, or speech untranscribed."""
     out = work / "accuracy" / "children"
-    align_corpus(corpora.wav_corpus(data, work, "children"), out, model=model, formats=["json"], overwrite=True)
-    found = [read_json(path) for path in out.glob("*/[!.]*.json")]
+    found = align_corpus(corpora.wav_corpus(data, work, "children"), out, model=model, overwrite=True).rows
     faulty = sum(bool(own.unspoken or own.untranscribed) for own in found)
     yield {"Sentences": len(found), "With a fault": faulty, "Share": f"{faulty / len(found):.1%}"}
 
 
 def digits(data: Path, work: Path, model: str | None) -> Iterator[Row]:
-    """Word accuracy on single digits, each heard alone."""
-    wavs = corpora.recordings(corpora.wav_corpus(data, work, "digits"))
-    for title, pattern in (("any number of digits", "< $digit >"), ("one digit", "$digit")):
-        recogniser, errors = Recogniser(parse_grammar(f"$digit = {' | '.join(DIGITS)}; ( {pattern} )"), model), 0
-        for wav in wavs:
-            heard = [word.label.lower() for word in recogniser.recognise(wav)]
-            errors += max(len(heard), 1) - (corpora.transcript(wav).lower() in heard)
-        yield {"Grammar": title, "Clips": len(wavs), "Word accuracy": f"{1 - errors / len(wavs):.1%}"}
+    """Word accuracy on single digits, each heard alone, over a loop of the eleven digit words."""
+    wavs, recogniser, errors = corpora.recordings(corpora.wav_corpus(data, work, "digits")), Recogniser(DIGITS, model), 0
+    for wav in wavs:
+        heard = [word.word.lower() for word in recogniser.recognise(wav)]
+        errors += max(len(heard), 1) - (corpora.transcript(wav).lower() in heard)
+    yield {"Clips": len(wavs), "Word accuracy": f"{1 - errors / len(wavs):.1%}"}
 
 
 def words(data: Path, work: Path, model: str | None) -> Iterator[Row]:

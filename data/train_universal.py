@@ -36,6 +36,7 @@ from align.arrays import Floats
 from align.audio.clip import Clip
 from align.features.cepstra import cepstra
 from align.features.filterbank import filterbank
+from align.forced.boundaries import USUAL_OFFSETS
 from align.training.estimation import fitted_to_frames
 from align.training.network.examples import read_shard
 from align.training.network.recipe import augmentation
@@ -56,6 +57,8 @@ FIRST, SECOND, LAST = Schedule(3, 2e-3), Schedule(8, 2e-3), Schedule(2, 7e-4)
 COMPONENTS = 4
 LENIENCY = 2.0  # while labelling: a pronunciation by rule is often a little wrong
 RIDGE = 0.05
+# Field linguists keep the fading end of a word in its last phone, where TIMIT's labellers cut it off.
+WHILE_LABELLING = USUAL_OFFSETS | {f"{name} pause": 0.005 for name in ("vowel", "glide", "nasal", "fricative")}
 
 
 class Language(NamedTuple):
@@ -96,7 +99,7 @@ def from_english(english: Model, phones: Collection[str]) -> Model:
 
 
 def labelled(model: Model, languages: Mapping[str, Language], folder: Path) -> list[Path]:
-    teacher, shards = Teacher(replace(model, attributes={}, leniency=LENIENCY), gaussian_share=0.35), []
+    teacher, shards = Teacher(replace(model, attributes={}, leniency=LENIENCY, offsets=WHILE_LABELLING), gaussian_share=0.35), []
     for code, language in languages.items():
         shards += divided(teacher._replace(lexicons=[language.lexicon]), language.clips, folder / code)
     for shard in shards:

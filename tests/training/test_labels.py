@@ -2,8 +2,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import soundfile
 
-from align import Aligner
+from align import Aligner, align_corpus
 from align.acoustics.model_file import load_model
 from align.corpus.discovery import find_recordings
 from align.corpus.labels import find_labels
@@ -90,10 +91,31 @@ def test_only_labels_on_htks_frames_are_moved_to_true_time(unrecorded, tmp_path,
 
 
 def test_labels_for_other_audio_fail_alone(language, tmp_path):
+    language.label("ann/1", language.record("ann/1"))
     labels = language.label("ann/0", [("P1", 0.2, 0.3), ("P2", 30, 31)])
     [(file, reason)] = train_model(language.corpus, tmp_path / "m", **language.quick, labels=labels).failed
-    assert file == "ann/0.wav"
-    assert "labels go on to 30.00 s" in reason
+    assert file.endswith("ann/0.phn")
+    assert "31" in reason
+
+
+def test_where_some_alignments_are_corrected_the_untouched_ones_are_no_labels(example, tmp_path):
+    align_corpus(example, tmp_path / "aligned", jobs=1)
+    recordings, features = find_recordings(example), load_model().features
+    assert len(labels_of(tmp_path / "aligned", recordings, "phones", features).tiers) == 5
+    grid = tmp_path / "aligned" / "reader" / "austen-0880.TextGrid"
+    grid.write_text(grid.read_text().replace('"ng"', '"n"'))
+    [at] = labels_of(tmp_path / "aligned", recordings, "phones", features).tiers
+    assert recordings[at].audio.stem == "austen-0880"
+
+
+def test_labels_in_samples_are_counted_at_their_audios_rate(example, tmp_path):
+    wav = tmp_path / "corpus" / "a.wav"
+    wav.parent.mkdir()
+    soundfile.write(wav, soundfile.read(example / "reader" / "austen-0880.wav")[0][::2], 8000)
+    wav.with_suffix(".lab").write_text("he was not an ill disposed young man")
+    align_corpus(wav.parent, tmp_path / "aligned", formats=["timit"], jobs=1)
+    labels = labels_of(tmp_path / "aligned", find_recordings(wav.parent), "phones", load_model().features)
+    assert labels.tiers[0]["phones"][-1].end == pytest.approx(soundfile.info(wav).duration, abs=0.3)
 
 
 def test_twenty_corrected_files_improve_other_speakers(shared, tmp_path):
