@@ -55,7 +55,11 @@ def children(data: Path, work: Path, model: str | None) -> Iterator[Row]:
 
 def digits(data: Path, work: Path, model: str | None) -> Iterator[Row]:
     """Word accuracy on single digits, each heard alone, over a loop of the eleven digit words."""
-    wavs, recogniser, errors = corpora.recordings(corpora.wav_corpus(data, work, "digits")), Recogniser(DIGITS, model), 0
+    wavs, recogniser, errors = (
+        corpora.recordings(corpora.wav_corpus(data, work, "digits")),
+        Recogniser(DIGITS, model),
+        0,
+    )
     for wav in wavs:
         heard = [word.word.lower() for word in recogniser.recognise(wav)]
         errors += max(len(heard), 1) - (corpora.transcript(wav).lower() in heard)

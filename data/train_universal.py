@@ -99,7 +99,10 @@ def from_english(english: Model, phones: Collection[str]) -> Model:
 
 
 def labelled(model: Model, languages: Mapping[str, Language], folder: Path) -> list[Path]:
-    teacher, shards = Teacher(replace(model, attributes={}, leniency=LENIENCY, offsets=WHILE_LABELLING), gaussian_share=0.35), []
+    teacher, shards = (
+        Teacher(replace(model, attributes={}, leniency=LENIENCY, offsets=WHILE_LABELLING), gaussian_share=0.35),
+        [],
+    )
     for code, language in languages.items():
         shards += divided(teacher._replace(lexicons=[language.lexicon]), language.clips, folder / code)
     for shard in shards:

@@ -1,19 +1,17 @@
 """Timed labels, in whatever phone set and convention they come, as a model's phones on its frames."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import phonesets
 from align.acoustics.model import Model
 from align.alignment import Utterance
-from align.corpus.files import walk
 from align.corpus.labels import labels_for
-from align.corpus.names import match_names
 from align.corpus.recordings import Recording
 from align.features.settings import Features, frames_of, grid_of
-from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, split_tier_name, tier_name
+from align.formats.tiers import UNTRANSCRIBED_WORD, Interval, Tiers, tier_name
 from align.training.store import Segment
 from align.training.ties import similar
 from lexicon.entries import Pronunciation, word_key
@@ -66,7 +64,9 @@ def _off_htk_grid(tiers: Tiers, features: Features) -> Tiers:
         return tiers
     lag, scale = (window - step) / 2, step / period
     return {
-        name: [Interval(label, start * scale + lag if start else 0.0, end * scale + lag) for label, start, end in intervals]
+        name: [
+            Interval(label, start * scale + lag if start else 0.0, end * scale + lag) for label, start, end in intervals
+        ]
         for name, intervals in tiers.items()
     }
 
