@@ -47,7 +47,7 @@ from data.rooms import simulated_rooms
 from data.train_model import ROOMS, clips_of
 from lexicon import espeak
 from lexicon.entries import Lexicon
-from lexicon.text.tokens import tokenise
+from lexicon.text.tokens import Kind, Tokeniser
 from phonesets.pauses import SILENCE
 
 HELD_OUT = ("cs", "fi", "hi", "pt", "tr")
@@ -68,8 +68,9 @@ class Language(NamedTuple):
 
 
 def read_language(code: str, clips: list[Clip]) -> Language:
-    tokens = (token for clip in clips for token in tokenise(clip.text, (), english=False))
-    words = [key for token in tokens if token.readings for key in token.readings[0]]
+    tokenise = Tokeniser((), english=False, language=code)
+    tokens = (token for clip in clips for token in tokenise(clip.text))
+    words = [key for token in tokens if token.kind is Kind.WORD for key in token.readings[0]]
     said = {word: variants for word, variants in espeak.pronounce(words, code).items() if variants}
     counts = Counter(phone for word in words if word in said for phone in said[word][0].phones)
     return Language(clips, Lexicon(said, "ipa"), counts)
@@ -104,7 +105,7 @@ def labelled(model: Model, languages: Mapping[str, Language], folder: Path) -> l
         [],
     )
     for code, language in languages.items():
-        shards += divided(teacher._replace(lexicons=[language.lexicon]), language.clips, folder / code)
+        shards += divided(teacher._replace(lexicons=[language.lexicon], language=code), language.clips, folder / code)
     for shard in shards:
         label_shard(shard)
     return [shard.path for shard in shards]

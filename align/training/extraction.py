@@ -22,6 +22,8 @@ from align.formats.tiers import Interval
 from align.jobs.loop import attempt, weight
 from align.training.labels import on_frames
 from align.training.store import Piece, Store, likeliest_variants, remembered, script_lines, segment_lines
+from lexicon.entries import Lexicon
+from lexicon.pronouncer import Pronouncer
 from phonesets.errors import LexalignError, UsageError, as_usage_error
 from phonesets.files import replacing
 from phonesets.pauses import SILENCE
@@ -49,6 +51,16 @@ class ReadingOptions(NamedTuple):
     keywords: tuple[str, ...]
     phonetic: bool
     pad: float
+    language: str | None = None
+    g2p: Path | None = None
+
+    def dictionaries(self, model: Model) -> list[Lexicon]:
+        with as_usage_error():
+            return read_lexicons(model, self.lexicons, phonetic=self.phonetic, language=self.language)
+
+    def pronouncers(self, model: Model, lexicons: Sequence[Lexicon]) -> dict[str, Pronouncer]:
+        with as_usage_error():
+            return pronouncers(model, lexicons, self.accent, language=self.language, g2p=self.g2p)
 
 
 class Task(NamedTuple):
@@ -90,6 +102,9 @@ def is_long(piece: Piece, features: Features) -> bool:
 def _prepare(task: Task) -> Prepared:
     """A cluster may run a task twice, so the files appear only when they are whole."""
     result = Prepared([], [], [], [])
+    for vocabulary in () if task.reading.phonetic else _vocabularies(task):  # guessing is far quicker in bulk
+        found = (attempt(vocabulary.tokens, example.utterance.text) for example in task.examples.values())
+        vocabulary.prepare(token for own in found if isinstance(own, list) for token in own)
     with (
         replacing(task.store.path(task.shard, "bank")) as bank_path,
         replacing(task.store.path(task.shard, "text")) as text_path,
@@ -127,7 +142,7 @@ def _scripted(piece: Piece, text: str, task: Task, file: BinaryIO, result: Prepa
     garbage = (len(task.model.hmms),)
     for variant in likeliest_variants(scripts[0]):
         if variant.unknown:
-            (result.unknown if variant.phones == garbage else result.guessed).append(variant.unknown)
+            (result.unknown if variant.phones[:1] == garbage else result.guessed).append(variant.unknown)
     return _with_text(piece, list(script_lines(scripts)), file)
 
 
@@ -145,9 +160,7 @@ def _vocabularies(task: Task) -> list[Vocabulary]:
     """By accent. A worker makes them once for all its shards."""
     if not (made := _last_vocabularies.get(task.store.digest)):
         model, reading = task.model, task.reading
-        with as_usage_error():
-            lexicons = read_lexicons(model, reading.lexicons, phonetic=reading.phonetic)
-            found = pronouncers(model, lexicons, reading.accent)
+        found = reading.pronouncers(model, reading.dictionaries(model))
         made = [Vocabulary(model, pronouncer, keywords=reading.keywords) for pronouncer in found.values()]
         _last_vocabularies.clear()
         _last_vocabularies[task.store.digest] = made

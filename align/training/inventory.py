@@ -1,8 +1,10 @@
 """The model that training starts from: which phones it has, and what they sound like at first."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -13,10 +15,12 @@ from align.acoustics.model import Model
 from align.acoustics.universal import with_phones
 from align.features.settings import Features
 from align.forced.dictionaries import LexiconSource, accents_of
+from align.forced.languages import is_foreign
 from align.training.ties import rebuilt, similar
 from lexicon import builtin
 from lexicon.entries import Lexicon
 from lexicon.formats import read_lexicon
+from lexicon.g2p import G2P
 from lexicon.keywords import Labeller, strip_label
 from lexicon.pronouncer import Pronouncer
 from lexicon.text.tokens import Kind, Tokeniser
@@ -35,22 +39,41 @@ _NEUTRAL = "ax"
 Inventory = tuple[list[str], str | None]  # phones, and the set that they are in
 
 
-def of_dictionaries(sources: Sequence[LexiconSource], texts: Iterable[str], source: Model | None) -> Inventory:
-    """The phones of the dictionaries or, without any, of the model to start from or the built-in dictionaries."""
-    if not sources:
-        return ([], source.phone_set) if source else (_english(builtin.PHONE_SET), builtin.PHONE_SET)
+def of_dictionaries(
+    sources: Sequence[LexiconSource], texts: Sequence[str], source: Model | None, language: str | None, g2p: Path | None
+) -> Inventory:
+    """The phones of the dictionaries and of the guesses; or else of the model to start from, or of English."""
     lexicons: list[Lexicon] = []
     for own in sources:
         target = lexicons[0].phone_set if lexicons else None
         lexicons.append(own if isinstance(own, Lexicon) else read_lexicon(own, target=target))
+    guesser, foreign = g2p and G2P.load(g2p), is_foreign(language)
+    if not (lexicons or guesser or foreign):
+        return ([], source.phone_set) if source else (_english(builtin.PHONE_SET), builtin.PHONE_SET)
     phones = {phone for own in lexicons for variants in own.words.values() for v in variants for phone in v.phones}
-    name = lexicons[0].phone_set
+    name = lexicons[0].phone_set if lexicons else guesser.phone_set if guesser and not foreign else "ipa"
+    if guesser or foreign:
+        phones |= _said(
+            Pronouncer(None, lexicons, language=language if foreign else None, g2p=guesser, phone_set=name), texts
+        )
     if source and name is None and phones <= {*source.hmms, GARBAGE}:
         name = source.phone_set
     # A few entries in an English set are additions to the built-in dictionary, whose phones are then needed too.
-    if name in _ENGLISH_SETS and ((source and accents_of(source)) or _lacks_many(lexicons, texts)):
+    if name in _ENGLISH_SETS and not foreign and ((source and accents_of(source)) or _lacks_many(lexicons, texts)):
         phones.update(_english(name))
     return sorted(phones), name
+
+
+def _said(pronouncer: Pronouncer, texts: Iterable[str]) -> set[str]:
+    """The phones of the texts' words."""
+    tokenise, keys = Tokeniser(pronouncer, english=False, language=pronouncer.language), set[str]()
+    for text in texts:
+        with suppress(LexalignError):  # reported with its own recording
+            keys.update(
+                key for token in tokenise(text) if token.kind is Kind.WORD for own in token.readings for key in own
+            )
+    pronouncer.prepare(sorted(keys))
+    return {phone for key in keys for variant in pronouncer(key) for phone in variant.phones}
 
 
 def of_transcripts(texts: Iterable[str], kind: Kind, source: Model | None) -> Inventory:

@@ -16,7 +16,7 @@ from align.alignment import Utterance
 from align.corpus.discovery import find_recordings
 from align.corpus.recordings import Recording
 from align.features.settings import Features
-from align.forced.dictionaries import ACCENTS, pronouncers, read_lexicons
+from align.forced.dictionaries import ACCENTS
 from align.formats.tiers import Tiers
 from align.training import inventory, schedule
 from align.training.extraction import Example, ReadingOptions
@@ -72,6 +72,7 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options, *, overw
         *corpora,
         options.start_from,
         options.labels,
+        options.reading.g2p,
         *(path for own in found for path in (own.audio, own.transcript)),
     ]
     inputs += [own for own in options.reading.lexicons if isinstance(own, Path)]
@@ -81,8 +82,8 @@ def set_up(corpora: Sequence[Path], model_path: Path, options: Options, *, overw
     texts = [utterance.text for own in found if not own.problem for utterance in own.utterances]
     with as_usage_error():
         model, copied = _starting_model(texts, source, options)
-        lexicons = read_lexicons(model, reading.lexicons, phonetic=reading.phonetic)
-    by_accent = pronouncers(model, lexicons, reading.accent)
+    lexicons = reading.dictionaries(model)
+    by_accent = reading.pronouncers(model, lexicons)
     clones = inventory.keyword_phones(model, by_accent.values(), reading.keywords)
     model = rebuilt(model, {phone: phone for phone in model.hmms} | clones)
     model = replace(model, keywords=tuple(map(word_key, reading.keywords)) or model.keywords)
@@ -134,7 +135,7 @@ def _check(options: Options) -> None:
         raise UsageError(f"a network takes at most {schedule.MAX_PASSES} epochs, not {options.network_epochs}")
     if options.start_from and (options.states or options.features):
         raise UsageError("a model that starts from another keeps its features and its numbers of states")
-    if options.whole_words and (reading.lexicons or reading.keywords or reading.phonetic):
+    if options.whole_words and (reading.lexicons or reading.g2p or reading.keywords or reading.phonetic):
         raise UsageError("whole-word models have no phones, so they take no dictionary, keywords or phonetic text")
     if options.network_epochs and reading.phonetic:
         raise UsageError("a network is trained on transcripts in words, not in phones")
@@ -148,7 +149,7 @@ def _starting_model(texts: Sequence[str], source: Model | None, options: Options
     if options.whole_words or (reading.phonetic and not lexicons):
         units = inventory.of_transcripts(texts, Kind.WORD if whole_words else Kind.PHONES, source)
     else:
-        units = inventory.of_dictionaries(lexicons, texts, source)
+        units = inventory.of_dictionaries(lexicons, texts, source, reading.language, reading.g2p)
     if source:
         model, copied = inventory.borrowed_model(units, source)
     else:
@@ -173,7 +174,7 @@ def _inputs(model: Model, examples: Sequence[Example], options: Options) -> Iter
         np.asarray(values).tobytes()
         for values in (*model.gaussians, *(model.network.weights.values() if model.network else ()))
     )
-    for own in options.reading.lexicons:
+    for own in filter(None, (*options.reading.lexicons, options.reading.g2p)):
         if isinstance(own, Lexicon):
             yield own.phone_set, list(own.words.items())
         else:

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from align.acoustics import UNIVERSAL
 from align.acoustics import model_path as named_model
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model, save_model
 from align.audio.clip import Clip
 from align.features.settings import Features
-from align.forced.dictionaries import LexiconSource, read_lexicons
+from align.forced.dictionaries import LexiconSource
 from align.forced.graph import FAITHFUL, FORGIVING
+from align.forced.languages import is_foreign
 from align.jobs.loop import weight
 from align.jobs.workers import Workers, workers
 from align.training import extraction, schedule
@@ -26,6 +28,7 @@ from align.training.schedule import VITERBI, Stage
 from align.training.segmentation import cut_long_recordings
 from align.training.store import NothingToTrainOnError, Piece, Store, work_folder
 from align.training.trainer import NO_PAUSES, Pass, Trainer
+from lexicon.builtin import accent_named
 from lexicon.entries import Lexicon
 
 AnyPath = str | PathLike[str]
@@ -53,6 +56,8 @@ def train_model(
     model_path: AnyPath,
     *,
     lexicons: Iterable[LexiconSource] = (),
+    language: str | None = None,
+    g2p: AnyPath | None = None,
     accent: str | Sequence[str] = "auto",
     start_from: AnyPath | None = None,
     labels: AnyPath | None = None,
@@ -75,10 +80,14 @@ def train_model(
     model_path = Path(model_path).absolute()
     corpora = [Path(own).absolute() for own in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
     sources = tuple(own if isinstance(own, Lexicon) else Path(own).absolute() for own in lexicons)
-    accents = (accent,) * len(corpora) if isinstance(accent, str) else tuple(accent)
+    named = [accent] * len(corpora) if isinstance(accent, str) else accent
+    accents = tuple(accent_named(own) or own for own in named)
+    if start_from is None and is_foreign(language) and not (features or states or whole_words):
+        start_from = UNIVERSAL
+    guesser = None if g2p is None else Path(g2p).absolute() if Path(g2p).exists() else Path(g2p)
     common = accents[0] if len(set(accents)) == 1 else "auto"
     options = Options(
-        reading=ReadingOptions(sources, common, tuple(keywords), phonetic, pad),
+        reading=ReadingOptions(sources, common, tuple(keywords), phonetic, pad, language, guesser),
         accents=accents,
         start_from=None if start_from is None else named_model(start_from),
         labels=None if labels is None else Path(labels),
@@ -198,14 +207,17 @@ def _fit_network_and_offsets(trainer: Trainer, examples: Sequence[Example], opti
     trainer.learn_offsets()
     if options.network_epochs:
         from align.training.network.recipe import with_new_network
+        from align.training.network.targets import Teacher
 
         clips = defaultdict(list)
         for own in examples:
             if own.utterance.text:
                 clips[own.accent].append(Clip.of(own.audio, own.utterance))
-        lexicons, folder = read_lexicons(trainer.model, options.reading.lexicons), trainer.store.folder / "network"
-        epochs = options.network_epochs
-        trainer.model = with_new_network(trainer.model, clips, lexicons, epochs, folder, trainer.pool, trainer.log)
+        reading, folder = options.reading, trainer.store.folder / "network"
+        teacher = Teacher(
+            trainer.model, reading.dictionaries(trainer.model), language=reading.language, g2p=reading.g2p
+        )
+        trainer.model = with_new_network(teacher, clips, options.network_epochs, folder, trainer.pool, trainer.log)
         trainer.learn_offsets()
 
 

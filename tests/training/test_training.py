@@ -216,6 +216,21 @@ def test_a_new_phone_set_starts_from_the_nearest_english_phones(example, tmp_pat
     assert np.mean([abs(a.start - b.start) for a, b in zip(ours.words, best.words, strict=True)]) < 0.03
 
 
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs eSpeak NG")
+def test_a_language_needs_no_dictionary_and_starts_from_the_universal_model(example, tmp_path):
+    wav, text = tmp_path / "a.wav", "Hie wos nott än ill dispousd jang Männ."
+    shutil.copy(example / "reader" / "austen-0880.wav", wav)
+    wav.with_suffix(".lab").write_text(text, "utf-8")
+    model = train_model(wav, tmp_path / "m", language="de").model
+    assert (model.phone_set, model.network.architecture) == ("ipa", load_model("universal").network.architecture)
+    assert {"ŋ", "ɪ"} <= model.hmms.keys()
+    ours, best = (
+        Aligner(model, language="de").align(wav, text),
+        Aligner().align(wav, "he was not an ill disposed young man"),
+    )
+    assert np.mean([abs(a.start - b.start) for a, b in zip(ours.words, best.words, strict=True)]) < 0.04
+
+
 def test_phones_of_unknown_sound_need_short_recordings_to_cut_a_long_one(language, tmp_path, monkeypatch):
     language.record("long", words=200)
     with pytest.raises(LexalignError, match="write the dictionary in IPA"):

@@ -27,6 +27,8 @@ def train(
             "--lexicon", help="A dictionary, whose phones the model gets. Default: the built-in English ones."
         ),
     ] = None,
+    language: options.Language = None,
+    g2p: options.G2P = None,
     start_from: Annotated[
         str | None,
         typer.Option("--from", metavar="MODEL", help="Start from this model file, or from `english` or `universal`."),
@@ -74,6 +76,8 @@ def train(
         corpus,
         model,
         lexicons=lexicons or (),
+        language=language,
+        g2p=g2p,
         start_from=start_from,
         labels=labels,
         accent=accents if accents and len(accents) > 1 else (accents or ["auto"])[0],

@@ -20,7 +20,6 @@ from align.training.network.targets import Teacher, divided, label_shard
 from align.training.network.trainer import Labelled, Schedule, fit, untrained
 from align.training.ties import sound_of
 from lexicon.builtin import PHONE_SET
-from lexicon.entries import Lexicon
 from phonesets.pauses import SILENCE
 
 _LEAST_SHARE, _MOST_REPEATS = 0.17, 8  # a rare accent is repeated to make up this share
@@ -29,19 +28,19 @@ _MOST_ADAPTED = 1_500_000  # frames, over all epochs
 
 
 def with_new_network(
-    model: Model,
+    teacher: Teacher,
     clips: Mapping[str, Sequence[Clip]],
-    lexicons: Sequence[Lexicon],
     epochs: int,
     folder: Path,
     pool: Workers,
     log: Callable[[str], None],
 ) -> Model:
-    """From the model's alignment of the clips, which are by accent. What is already in `folder` is carried on from."""
+    """The teacher's model, from its alignment of the clips, which are by accent. A rerun carries on in `folder`."""
+    model = teacher.model
     rules = RULES if model.phone_set == PHONE_SET else ()
-    first = replace(model, reductions=dict.fromkeys(rules, 0.2))
+    teacher = teacher._replace(model=replace(model, reductions=dict.fromkeys(rules, 0.2)))
     groups = [
-        divided(Teacher(first, lexicons, accent), own, folder / f"accent-{accent}") for accent, own in clips.items()
+        divided(teacher._replace(accent=accent), own, folder / f"accent-{accent}") for accent, own in clips.items()
     ]
     shards = [shard for group in groups for shard in group]
     counts = sum(pool.map(label_shard, shards), Counter[str]())

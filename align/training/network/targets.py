@@ -16,7 +16,7 @@ from align.alignment import Alignment
 from align.arrays import Floats
 from align.audio.clip import Clip
 from align.forced.confidence import DOUBTFUL_BELOW
-from align.forced.graph import Phones
+from align.forced.graph import cost_scale
 from align.forced.pronunciations import Vocabulary
 from align.training.network.examples import IGNORED, Example, write_shard
 from align.training.store import remembered
@@ -32,6 +32,8 @@ class Teacher(NamedTuple):
     model: Model
     lexicons: Sequence[Lexicon] = ()
     accent: str = ""
+    language: str | None = None
+    g2p: Path | None = None
     gaussian_share: float = 0.5  # of the scores, if the model has a network too
 
 
@@ -49,7 +51,7 @@ class JointScorer(Scorer):
         plain = replace(model, network=None)
         self._gaussians, self._shares = (
             Scorer(plain),
-            (1 - gaussian_share, gaussian_share / Phones.of(plain).cost_scale),
+            (1 - gaussian_share, gaussian_share / cost_scale(plain)),
         )
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
@@ -73,8 +75,8 @@ def label_shard(shard: Shard) -> Counter[str]:
 
 
 def _label(shard: Shard) -> Counter[str]:
-    model, lexicons, accent, gaussian_share = shard.teacher
-    aligner = Aligner(model, lexicons=lexicons, accent=accent or "auto", states=True)
+    model, lexicons, accent, language, g2p, gaussian_share = shard.teacher
+    aligner = Aligner(model, lexicons=lexicons, language=language, g2p=g2p, accent=accent or "auto", states=True)
     if model.network:
         aligner.scorer = JointScorer(model, gaussian_share)
     examples, counts = [], Counter[str]()
