@@ -15,11 +15,12 @@ A first model is trained on the first two from a flat start. Its Gaussians and i
 the final network learns those labels from augmented audio. The model that ships had lexalign 0.2.0's built-in model,
 which was made in that way, as its first.
 
-It takes about an hour of one core, beside the first model. Finished steps are kept in WORK, so a rerun carries on.
+It takes about 45 minutes of one core, beside the first model. Finished steps are kept in WORK, so a rerun carries on.
 """
 
 import argparse
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,7 @@ from align.acoustics import BUILT_IN
 from align.acoustics.model import Model
 from align.acoustics.model_file import load_model, save_model
 from align.audio.clip import Clip
+from align.forced.boundaries import USUAL_OFFSETS
 from align.jobs.workers import workers
 from align.training import Stage, train_model
 from align.training.network.recipe import new_network
@@ -55,6 +57,21 @@ PARTS = {
 HELD_OUT = {"p232", "p257"}  # VCTK speakers on whom the choice of accent is tested
 ROUGH = [Stage(8, 1, "viterbi", seconds=600), *(Stage(3, size, "viterbi", seconds=450 * size) for size in (2, 4, 8))]
 FIRST_EPOCHS, SCHEDULE, ROOMS = 8, Schedule(epochs=14), 600
+
+# Milliseconds beyond the usual offsets: median errors on the TIMIT sample's speakers of dialect regions 1 to 4.
+LATER = {
+    "vowel": {"vowel": 4, "glide": 2, "fricative": -2.5, "stop": 1.5, "pause": 6},
+    "glide": {"vowel": 3, "glide": 3.5, "fricative": -1.5, "pause": 3},
+    "nasal": {"nasal": -5.5, "fricative": -2.5, "pause": -5.5},
+    "fricative": {"glide": 1.5, "nasal": 3, "fricative": -2, "stop": 1, "pause": 3},
+    "stop": {"glide": 1.5, "fricative": -2, "pause": -5},
+    "pause": {"stop": 4},
+}
+
+
+def offsets(later: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+    pairs = {f"{left} {right}": value / 1000 for left, row in later.items() for right, value in row.items()}
+    return USUAL_OFFSETS | {pair: round(USUAL_OFFSETS.get(pair, 0) + value, 4) for pair, value in pairs.items()}
 
 
 def speakers(corpus: Path) -> list[Path]:
@@ -107,7 +124,8 @@ def english_model(speech: Path, work: Path, first: Path) -> Model:
     paths = [shard.path for name, own in shards.items() for shard in own * PARTS[name].repeats]
     model = load_model(first)
     rooms = simulated_rooms(ROOMS, model.features.rate)
-    return replace(model, network=new_network(model, paths, SCHEDULE, work / "checkpoint.npz", print, rooms))
+    network = new_network(model, paths, SCHEDULE, work / "checkpoint.npz", print, rooms)
+    return replace(model, network=network, offsets=offsets(LATER))
 
 
 def main() -> None:
