@@ -4,6 +4,7 @@ After *The Sheffield Wargames Corpus* (Fox, Liu, Zwyssig and Hain, 2013), sectio
 """
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
@@ -23,6 +24,7 @@ MAX_METRES = 1000
 ARRAY, ROOM = "array", "room"  # in place of a speaker, in a row with no time
 
 _COLUMNS = ("speaker", "time", "x", "y", "z")
+_NO_READING = ("", "nan", "na", "n/a")  # the tracker lost the speaker
 _FACTORS = np.linspace(0, 1, 101)
 _INNER, _OUTER, _LOW, _SLOW = 0.7, 1.4, 1.476, 0.2  # metres, and metres a second
 _POINTS = 21  # over which a segment's means are taken
@@ -40,7 +42,7 @@ class Track(NamedTuple):
 class Tracks(NamedTuple):
     """Of one recording."""
 
-    speakers: dict[str, Track]
+    speakers: dict[str, Track]  # by name, in lower case
     array: np.ndarray  # the middle of the microphone array, as x y
     room: np.ndarray  # the middle of the room
 
@@ -57,7 +59,7 @@ def read_tracks(path: str | PathLike[str]) -> dict[str, Tracks]:
             if time is None:
                 middles[recording, speaker] = np.array(place)
             else:
-                readings[recording][speaker][time] = place
+                readings[recording][_key(speaker)][time] = place
     if not readings:
         raise UsageError("there are no readings", path)
     return {
@@ -87,15 +89,15 @@ def _readings(path: Path) -> Iterator[tuple[str, str, float | None, list[float]]
                 raise ValueError("this row has more cells than the heading")
             if not row["time"] and (name := row["speaker"].lower()) in (ARRAY, ROOM):
                 yield row["recording"], name, None, [_metres(row[axis]) for axis in "xy"]
-            else:
-                yield (
-                    row["recording"],
-                    row["speaker"],
-                    round(parse_time(row["time"]), 6),
-                    [_metres(row[axis]) for axis in "xyz"],
-                )
+            elif not all(row[axis].lower() in _NO_READING for axis in "xyz"):
+                time = round(parse_time(row["time"]), 6)
+                yield row["recording"], row["speaker"], time, [_metres(row[axis]) for axis in "xyz"]
         except ValueError as error:
             raise LexalignError(str(error), path, line) from None
+
+
+def _key(speaker: str) -> str:
+    return unicodedata.normalize("NFKC", speaker).casefold().rstrip(".")
 
 
 def _metres(text: str) -> float:
@@ -127,8 +129,8 @@ def smooth(track: Track) -> Track:
         costs[at] = np.linalg.norm(smoothed - moves), np.linalg.norm(surge)
     if not (costs[0, 0] and costs[-1, 1]):
         return track
-    factor = float(_FACTORS[np.hypot(costs[:, 0] / costs[0, 0], costs[:, 1] / costs[-1, 1]).argmin()])
-    return Track(times, places[0] + lfilter([factor], [1, factor - 1], moves, axis=0), factor)
+    best = float(_FACTORS[np.hypot(costs[:, 0] / costs[0, 0], costs[:, 1] / costs[-1, 1]).argmin()])
+    return Track(times, places[0] + lfilter([best], [1, best - 1], moves, axis=0), best)
 
 
 def tag_recordings(
@@ -150,7 +152,7 @@ def tag_recordings(
 
 def tag_segments(segments: Segments, tracks: Tracks) -> dict[str, list[Interval]]:
     """Each segment with its tags as its label, such as `sscm sss1 sshn spds overlap`."""
-    tagged = {}
+    tagged: dict[str, list[Interval]] = {}
     for speaker, own in segments.items():
         others = sorted(span[1:] for name, spans in segments.items() if name != speaker for span in spans)
         starts, ends = np.array([(-math.inf, -math.inf), *others]).T
@@ -166,7 +168,7 @@ def tag_segments(segments: Segments, tracks: Tracks) -> dict[str, list[Interval]
 def _track(tracks: Tracks, speaker: str) -> Track | None:
     if not speaker and len(tracks.speakers) == 1:
         return next(iter(tracks.speakers.values()))
-    return tracks.speakers.get(speaker)
+    return tracks.speakers.get(_key(speaker))
 
 
 def _spatial_tags(track: Track, start: float, end: float, tracks: Tracks) -> list[str]:
@@ -174,7 +176,7 @@ def _spatial_tags(track: Track, start: float, end: float, tracks: Tracks) -> lis
     if first == last:
         return []
     near = slice(max(first - 1, 0), last + 1)
-    moments = np.linspace(start, end, max(_POINTS, 2 * (last - first)))
+    moments = np.linspace(start, end, max(_POINTS, 2 * int(last - first)))
     places = np.column_stack([np.interp(moments, track.times[near], axis) for axis in track.places[near].T])
     distance = np.linalg.norm(places[:, :2] - tracks.array, axis=1).mean()
     x, y = places[:, :2].mean(axis=0) - tracks.room

@@ -1,6 +1,6 @@
 """Audio from files and arrays, as one channel of float32 samples in -1..1 at the rate asked for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import lru_cache
 from os import PathLike
@@ -150,7 +150,7 @@ def _join(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0, np.float32), *parts])
 
 
-def _decode_all(path: Path, rate: int, channel: int | None) -> Iterator[np.ndarray]:
+def _decode_all(path: Path, rate: int, channel: int | None) -> Generator[np.ndarray]:
     with closing(open_audio(path)) as source:
         yield from _convert(source, 0, source.info.frames, rate, channel)
 

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from phonesets.errors import LexalignError
 class Spool:
     """`decoded` is taken only as far as needed, and kept in a nameless scratch file."""
 
-    def __init__(self, path: Path, decoded: Iterator[np.ndarray]) -> None:
+    def __init__(self, path: Path, decoded: Generator[np.ndarray]) -> None:
         self.path = path
         self.pending = decoded
         self.failure: LexalignError | None = None
@@ -23,6 +23,7 @@ class Spool:
         self.lock = threading.Lock()
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self.file.close)
+        weakref.finalize(self, decoded.close)  # at exit too, while its decoder's module is still there
 
     def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
         for at in range(first, last, BLOCK):

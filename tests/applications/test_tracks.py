@@ -35,7 +35,7 @@ def test_the_factor_has_the_least_normalised_distance():
 
 
 def test_the_papers_tags(tmp_path):
-    rows = ["array,,10,10", "room,,10,9"]
+    rows = ["array,,10,10", "room,,10,9", "Al,0.5,NaN,NaN,NaN", "AL,0.7,10.3,10.3,1.7"]
     for time in range(40):
         rows += [
             f"Al,{time},10.3,10.3,1.7",

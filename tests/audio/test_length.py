@@ -91,6 +91,14 @@ def test_joined_flac_is_both_its_parts(tmp_path, source):
     assert np.array_equal(read_audio(path, RATE), np.tile(read_audio(source, RATE), 2))
 
 
+def test_a_broadcast_may_change_its_channels_and_rate(tmp_path, source):
+    parts = (piped(source, "mpegts", "-ac", count, "-ar", rate) for count, rate in ((2, 48_000), (1, 32_000)))
+    (path := tmp_path / "a.ts").write_bytes(b"".join(parts))
+    samples, whole = read_audio(path, RATE), read_audio(source, RATE)
+    assert len(samples) == pytest.approx(2 * len(whole), abs=0.1 * RATE)
+    assert samples[-len(whole) :].std() > whole.std() / 2
+
+
 def test_a_dropout_keeps_the_time_of_what_follows(tmp_path, source):
     saved(source, path := tmp_path / "a.mkv", "-af", "asetpts='PTS+gte(T,1)*2/TB'", "-c", "pcm_s16le")
     samples, whole = read_audio(path, RATE), read_audio(source, RATE)

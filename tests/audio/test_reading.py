@@ -259,6 +259,12 @@ def test_a_name_like_an_address_is_a_file(tmp_path, monkeypatch):
         audio_info("file:a.m4a")
 
 
+def test_a_file_that_is_half_decoded_at_exit_closes_quietly(tmp_path):
+    soundfile.write(path := tmp_path / "a.ogg", sweep(RATE, 40), RATE)
+    code = "import sys, align; align.read_audio(sys.argv[1], 16000, start=1, end=2)"
+    assert subprocess.run([sys.executable, "-c", code, path], capture_output=True, check=True).stderr == b""
+
+
 def test_plain_wav_imports_no_decoder(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", sweep(RATE), RATE)
     code = "import sys, align; align.read_audio(sys.argv[1], 16000)"

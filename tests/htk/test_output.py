@@ -95,7 +95,7 @@ def test_rows_outside_an_entry_are_not_passed_over():
     with pytest.raises(LexalignError, match="line 2: a pattern that points to a folder"):
         list(parse_mlf('#!MLF!#\n"*" -> "labels"\n'))
     with pytest.raises(LexalignError, match="line 3: expected `end colour label`"):
-        parse_lab("#\n0.1 125 a\n0,2 125 b\n")
+        parse_lab("# \n0.1 125 a\n0,2 125 b\n")
 
 
 @given(st.lists(st.sampled_from([*'."#/*\\-+^ \n', "\n.\n", '"*/a.lab"\n', "0 100000 ", "0.5 12 ", "a", "[2]", "///"])))

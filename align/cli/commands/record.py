@@ -17,7 +17,9 @@ def record(
     out: Annotated[Path, typer.Argument(help="The folder for the corpus.")],
     port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any that is free.", show_default=False)] = 0,
     model: options.Model = None,
+    language: options.Language = None,
     lexicon: options.Lexicons = None,
+    g2p: options.G2P = None,
     accent: options.Accent = "auto",
 ) -> None:
     """Serve a page on which speakers record their prompts. Each take is checked at once."""
@@ -26,7 +28,8 @@ def record(
     from align.applications.collection.recorder import Recorder
 
     prompts = read_plan(plan)
-    with Recorder(prompts, out, Aligner(model, lexicons=lexicon or (), accent=accent), port) as recorder:
+    aligner = Aligner(model, lexicons=lexicon or (), g2p=g2p, language=language, accent=accent)
+    with Recorder(prompts, out, aligner, port) as recorder:
         console.emit(f"{recorder.url}\n")
         console.say("open that address in a browser on this computer; Ctrl-C stops, and a later run carries on")
         with suppress(KeyboardInterrupt):

@@ -25,7 +25,8 @@ OVERLAP = "<overlap>"
 
 _STATES = 3  # HInit passes over an example with fewer frames than its HMM has states
 _TIMED = re.compile(r"\s*(\d{1,15}(?:\.\d*)?)\s+(\d{1,15}(?:\.\d*)?)\s+(\S.*)")
-_XWAVES = re.compile(r"\s*(\d{1,9}\.\d+)\s+\d+\s+(\S.*)")
+_XWAVES_MARK = re.compile(r"^[ \t]*#[ \t]*\n", re.MULTILINE)
+_XWAVES = re.compile(r"\s*(\d{1,9}\.\d+)[ \t]+\d+[ \t]+(\S.*)")
 _SCORE = re.compile(r"[-+]?(\d+\.\d*|\d+(?=e))(e[-+]?\d+)?|-\d+")
 _STATE = re.compile(r"s\d+|.+\[\d+\]|.+_s\d+")
 _FULL_CONTEXT = re.compile(r"[^-^~]*[\^~][^-]*-([^+]+)\+.*?(\[\d+\])?$")
@@ -40,9 +41,9 @@ class Row(NamedTuple):
 
 def parse_lab(text: str, path: Path | None = None) -> list[Row] | None:
     """The rows of a `.lab` file, or None if it is a plain transcript."""
-    head, mark, body = f"\n{text}".partition("\n#\n")
-    if mark and _XWAVES.match(body.lstrip().partition("\n")[0]):
-        return _parse_xwaves(enumerate(body.split("\n"), head.count("\n") + 2), path)
+    if (mark := _XWAVES_MARK.search(text)) and _XWAVES.match(text, mark.end()):
+        first = text.count("\n", 0, mark.end()) + 1
+        return _parse_xwaves(enumerate(text[mark.end() :].split("\n"), first), path)
     return parse_rows(enumerate(text.split("\n"), 1), path) if _is_timed(text) else None
 
 
