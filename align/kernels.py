@@ -77,6 +77,8 @@ def _device() -> Any:
 
 @cache
 def _started() -> tuple[int, Any]:
+    if os.environ.get("LEXALIGN_OWN_PROCESS"):  # a command or worker: handing each call to a thread only costs time
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
     return os.getpid(), jax.local_devices()[0]
 
 

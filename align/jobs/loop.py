@@ -1,9 +1,11 @@
 """The one loop over a corpus. A recording gives a result or a `LexalignError`, and fails alone."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from align.corpus.recordings import Recording
@@ -46,6 +48,16 @@ def over_corpus[Item, Result](
             done += len(results)
             if progress:
                 progress(done, len(items))
+
+
+def likely_tasks(corpus: Path) -> int:
+    """At a glance, before a folder's recordings are found: one for each core, if it has work for them all."""
+    size, most = 0, os.process_cpu_count() or 1
+    with suppress(OSError):
+        for path in (folder / name for folder, _, names in corpus.walk() for name in names):
+            if (size := size + min(path.stat().st_size, _TASK_BYTES // 2)) >= most * _TASK_BYTES:
+                return most
+    return 0
 
 
 def each[Item, Result](function: Callable[[Item], Result]) -> Work[Item, Result]:

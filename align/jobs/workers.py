@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ ONE_THREAD = {
     "PJRT_NPROC": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",
+    "LEXALIGN_OWN_PROCESS": "1",
 }
 _WORKER_SETTINGS = ONE_THREAD | {
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # workers may share a GPU
@@ -26,6 +27,7 @@ _WORKER_SETTINGS = ONE_THREAD | {
     "MALLOC_MMAP_THRESHOLD_": "32000000",  # with the next: glibc keeps freed arrays' pages for the next batch
     "MALLOC_TRIM_THRESHOLD_": "200000000",
 }
+_early = ContextVar[Executor | None]("workers", default=None)
 
 
 def collect_rarely() -> None:
@@ -64,14 +66,32 @@ def workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -
     if jobs == 1 or tasks <= 1:
         yield Workers(None)
         return
+    with ExitStack() as stack:
+        try:
+            yield Workers(_early.get() or stack.enter_context(_processes(jobs, tasks)))
+        except BrokenExecutor:
+            raise LexalignError("a worker process died, perhaps for lack of memory; a rerun does the rest") from None
+
+
+@contextmanager
+def early_workers(tasks: int, jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Start now the processes that `workers` will give within the block, so that they load JAX while we plan."""
+    if scheduler or tasks <= 1 or (jobs is not None and jobs <= 1):
+        yield
+        return
+    with _processes(jobs, tasks) as pool, _early.set(pool):
+        pool.submit(int)
+        yield
+
+
+@contextmanager
+def _processes(jobs: int | None, tasks: int) -> Iterator[Executor]:
     import loky
 
     count = min(tasks, jobs or loky.cpu_count())
     pool = loky.ProcessPoolExecutor(count, env=_WORKER_SETTINGS, initializer=_start_worker, initargs=(os.getpid(),))
     try:
-        yield Workers(pool)
-    except BrokenExecutor:
-        raise LexalignError("a worker process died, perhaps for lack of memory; a rerun does the rest") from None
+        yield pool
     finally:
         pool.shutdown(kill_workers=True)
 

@@ -3,10 +3,11 @@
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
+import av
 import pytest
+import soundfile
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -19,16 +20,48 @@ def python(code, *arguments, **options):
     return result
 
 
-@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
-def test_the_wheel_holds_all_that_aligning_needs(example, tmp_path):
-    subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    code = """
-import align, lexicon, phonesets, sys
-assert all("site" in package.__file__ for package in (align, lexicon, phonesets))
-print(*(row.status for row in align.align_corpus(sys.argv[1], sys.argv[2]).rows))
+INSTALLED = """
+import sys
+import align, lexicon, phonesets
+assert all("site-packages" in package.__file__ for package in (align, lexicon, phonesets))
+report = align.align_corpus(sys.argv[1], sys.argv[2], jobs=1)
+print(*(f"{row.file}:{row.status}" for row in report.rows), report.guesses.read_text().split()[0])
 """
-    assert python(code, example, tmp_path / "out", cwd=tmp_path / "site").stdout.split() == ["ok"] * 5
+KINDS = {"flac": "flac", "mp3": "libmp3lame", "ogg": "libopus", "m4a": "aac", "mkv": "aac", "aiff": "pcm_s16be"}
+
+
+def uv(*arguments):
+    return subprocess.run(["uv", "--quiet", *map(str, arguments)], capture_output=True, text=True, check=False)
+
+
+def encode(samples, path, codec):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream(codec, rate=16000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+        frame.rate = 16000
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+@pytest.mark.parametrize("version", ["3.14", "3.15"])
+def test_the_wheel_with_the_newest_libraries_aligns_each_kind_of_audio(version, clips, tmp_path):
+    """A new install takes no notice of our lock file."""
+    if uv("venv", "--no-project", "--no-python-downloads", "--python", version, tmp_path / "env").returncode:
+        pytest.skip(f"needs Python {version}")
+    assert not uv("build", "--wheel", "--out-dir", tmp_path, ROOT).stderr
+    installed = uv("pip", "install", "--no-config", "--python", tmp_path / "env", *tmp_path.glob("*.whl"))
+    assert not installed.returncode, installed.stderr
+    (corpus := tmp_path / "corpus").mkdir()
+    for suffix in ("wav", "sph", *KINDS):
+        path = corpus / f"{suffix}.{suffix}"
+        if suffix in KINDS:
+            encode(clips[1][0], path, KINDS[suffix])
+        else:
+            soundfile.write(path, clips[1][0], 16000, format="NIST" if suffix == "sph" else "WAV")
+        path.with_suffix(".txt").write_text("he was not an ill disposed yunng man")
+    command = [tmp_path / "env/bin/python", "-c", INSTALLED, corpus, tmp_path / "out"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert result.stdout.split() == [*sorted(f"{own}.{own}:ok" for own in ("wav", "sph", *KINDS)), "yunng"], result
 
 
 @pytest.mark.parametrize(
@@ -44,7 +77,7 @@ main()
     assert python(code, *arguments, input="m ey l\n").stdout.endswith("['typer']\n")
 
 
-def test_aligning_works_without_pynini_and_never_imports_the_applications(example, tmp_path):
+def test_aligning_guesses_without_pynini_and_never_imports_the_applications(example, tmp_path):
     corpus = shutil.copytree(example, tmp_path / "corpus")
     (corpus / "reader/austen-0880.lab").write_text("he wozz not an ill disposed yunggh man")
     code = """
@@ -55,6 +88,6 @@ from align.cli.main import main
 main()
 """
     result = python(code, "align", corpus, tmp_path / "out")
-    assert result.stderr.count("conda-forge") == 1
-    assert '"spn"' in (tmp_path / "out/reader/austen-0880.TextGrid").read_text()
+    assert "yunggh\t" in (tmp_path / "out/guessed.dict").read_text()
+    assert '"spn"' not in (tmp_path / "out/reader/austen-0880.TextGrid").read_text()
     assert result.stdout == "False\n"
