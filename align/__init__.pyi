@@ -20,9 +20,13 @@ from .applications.metadata.word_lists import load_lists as load_lists
 from .applications.recognising.grammar import parse_grammar as parse_grammar
 from .applications.recognising.grammar import read_grammar as read_grammar
 from .applications.recognising.recogniser import Recogniser as Recogniser
+from .applications.retrieval.index import Index as Index
+from .applications.retrieval.index import open_index as open_index
 from .applications.segmenting.errors import read_speech as read_speech
 from .applications.segmenting.errors import score_segments as score_segments
+from .applications.segmenting.errors import score_speakers as score_speakers
 from .applications.segmenting.segmenter import Segmenter as Segmenter
+from .applications.segmenting.speakers import word_speakers as word_speakers
 from .applications.spotting.merit import read_references as read_references
 from .applications.spotting.merit import score_hits as score_hits
 from .applications.spotting.spotter import Spotter as Spotter

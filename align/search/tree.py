@@ -11,7 +11,7 @@ from align.arrays import NEVER, Floats
 from align.kernels import kernel
 from align.search.graph import Graph
 from align.search.packing import Packed, Skips, Table, arc_table
-from align.search.viterbi import BEST, Front, _take, advance, begin
+from align.search.viterbi import BEST, Front, advance, begin, take
 
 _CHUNK = 32  # frames to a call of the scan
 _ENDS = 128  # kept at each frame
@@ -77,14 +77,14 @@ def _forward(tree: Tree, front: Front, starts: Array, scores: Array) -> tuple[tu
     def step(carried: tuple[Front, Array], frame: Array) -> tuple[tuple[Front, Array], WordEnds]:
         front, starts = carried
         front, pointers = advance(tree.packed, front, frame, BEST)
-        starts = jnp.where(pointers.entered, _take(starts, tree.packed.source), starts[: len(front.states)])
-        starts = jnp.concatenate([starts, _take(starts, pointers.origin >> 1).at[0].set(front.time)])
-        leaving = _take(front.states, tree.exits) + tree.weights
+        starts = jnp.where(pointers.entered, take(starts, tree.packed.source), starts[: len(front.states)])
+        starts = jnp.concatenate([starts, take(starts, pointers.origin >> 1).at[0].set(front.time)])
+        leaving = take(front.states, tree.exits) + tree.weights
         # Without the barrier, XLA merges `best[0]` into the selection, and then sorts all the exits.
         best, chains = lax.optimization_barrier(lax.top_k(leaving, min(_ENDS, len(leaving))))
         front = front._replace(junctions=front.junctions.at[0].set(best[0]))
         margins = jnp.where(best > NEVER / 2, best - best[0], NEVER)
-        return (front, starts), WordEnds(chains, _take(starts, _take(tree.exits, chains)), margins)
+        return (front, starts), WordEnds(chains, take(starts, take(tree.exits, chains)), margins)
 
     level = jnp.maximum(front.states.max(), front.junctions[0])  # taken out, or hours would outgrow single precision
     front = front._replace(states=front.states - level, junctions=front.junctions - level)

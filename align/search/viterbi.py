@@ -80,7 +80,7 @@ def _search(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> 
     ]
 
 
-def _take(values: Array, indices: Table) -> Array:
+def take(values: Array, indices: Table) -> Array:
     return values.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
@@ -102,10 +102,10 @@ def begin(packed: Packed, start: Array, total: Total) -> Front:
 def advance(packed: Packed, front: Front, frame: Array, total: Total) -> tuple[Front, Pointers]:
     staying = front.states + packed.stay
     nodes = lax.optimization_barrier(jnp.concatenate([front.states, front.junctions]))  # or each lookup would branch
-    entering = _take(nodes, packed.source) + packed.enter
-    states = total.pair(staying, entering) + _take(frame, packed.column)
+    entering = take(nodes, packed.source) + packed.enter
+    states = total.pair(staying, entering) + take(frame, packed.column)
 
-    arrivals = _take(states, packed.inputs).reshape(packed.weights.shape) + packed.weights
+    arrivals = take(states, packed.inputs).reshape(packed.weights.shape) + packed.weights
     direct = total.along(arrivals, 0)
     junctions = total.pair(direct, _skipped(packed.skips, direct, total))
     origin = jnp.where(arrivals == direct, packed.inputs.reshape(arrivals.shape), 0).max(axis=0)
