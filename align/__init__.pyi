@@ -48,6 +48,8 @@ from .jobs.features import write_features as write_features
 from .jobs.folder import align_corpus as align_corpus
 from .jobs.report import Report as Report
 from .review.check import check_corpus as check_corpus
+from .review.cut import Dataset as Dataset
+from .review.cut import cut_corpus as cut_corpus
 from .review.evaluation import evaluate as evaluate
 from .review.view import write_pages as write_pages
 from .training.recipe import train_model as train_model

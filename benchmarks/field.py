@@ -93,11 +93,12 @@ def children(options: Namespace) -> None:
 
     rows = aligned(options, corpus, "children")[0].rows
     swapped = aligned(options, made_once(options.work / "swapped-children", swap), "swapped")[0].rows
+    caught = sum(row.status != "ok" and Path(row.file) in firsts for row in swapped)
     figures = {
         "Sentences": len(rows),
         "With a word unspoken or speech untranscribed": sum(bool(row.unspoken or row.untranscribed) for row in rows),
         "Doubtful": sum(row.status != "ok" for row in rows),
-        "Swapped and doubtful": f"{sum(own.status != 'ok' and Path(own.file) in firsts for own in swapped)} of {len(firsts)}",
+        "Swapped and doubtful": f"{caught} of {len(firsts)}",
     }
     print_table("Children", [figures])
 

@@ -22,7 +22,6 @@ GROUPS = {
     "Work without a transcript": "recognise spot segment score annotate",
 }
 COMMANDS = " ".join(GROUPS.values()).split()
-COMMANDS = [name for name in COMMANDS if importlib.util.find_spec(f"align.cli.commands.{name}")]
 
 
 class _ByJob(TyperGroup):
@@ -30,8 +29,7 @@ class _ByJob(TyperGroup):
         room = formatter.width - 6 - max(map(len, COMMANDS))
         for title, names in GROUPS.items():
             with formatter.section(title):
-                listed = (name for name in names.split() if name in self.commands)
-                formatter.write_dl([(name, self.commands[name].get_short_help_str(room)) for name in listed])
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(room)) for name in names.split()])
 
 
 def _print_version(asked: bool) -> None:

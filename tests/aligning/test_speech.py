@@ -112,7 +112,7 @@ def test_the_other_speaker_in_an_overlap_is_not_untranscribed(clips, tmp_path):
 def test_a_casual_form_is_found_in_real_conversation(aligner, shared):
     path = shared / "faults/reduced/cold_corpus3.wav"
     result = aligner.align(path, path.with_suffix(".lab").read_text())
-    word = [word for word in result.words if word.label == "probably"][0]
+    word = next(word for word in result.words if word.label == "probably")
     assert (word.start, word.end) == pytest.approx((8.74, 9.05), abs=0.06)
     assert len(word.phones) < len(word.dictionary)
 
