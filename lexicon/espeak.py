@@ -33,6 +33,7 @@ _OPTIONS = ("-q", "-z", "-s", "449", "-b", "1", "--ipa", "--sep=_")
 _VOICES = {
     "en": "en-us", "es-MX": "es-419", "fr": "fr-fr", "nn": "nb", "zh": "cmn-latn-pinyin", "chr": "chr-us-qaaa-x-west",
 }  # fmt: skip
+_AMERICAN = {"es": "es-419", "pt": "pt-br"}  # most speakers' varieties, which a code with no region takes in too
 _READ_HAN = ("cmn", "yue", "hak")
 _TONAL = (*_READ_HAN, "vi", "th", "shn", "my")
 # Punctuation would end a clause, and so a line of output; `[[` would begin phoneme names.
@@ -45,13 +46,18 @@ _OWN_NAMES = {
     "S": "ʃ", "Z": "ʒ", "N": "ŋ", "X": "χ", "A": "ɑ", "??": "ʊ_ɐ",
 }  # fmt: skip
 _OWN_NAME = re.compile("|".join(map(re.escape, _OWN_NAMES)))
+_AFFRICATES = {
+    stop + marks: affricate + marks for stop, affricate in (("c", "tʃ"), ("ɟ", "dʒ")) for marks in ("", "ʰ", "ː", "ʰː")
+}
 # Where a voice's symbol is not the sound that the language has.
 _BY_LANGUAGE = {
     "de": {"ɜ": "ɐ", "ɑː": "aː", "ɔø": "ɔʏ", "y": "ʏ"},
     "ky": {"oe": "ø", "oeː": "øː"},
+    "pt": {"y": "i", "æ": "ɐ", "ə": "", "r": "ɾ", "ɹ": "ɾ"},
     "ru": {"y": "ɨ", "ɭ": "ɫ", "ɭʲ": "lʲ"},
     "sv": {"sx": "x"},
     "vi": {"y": "ɨ", "yə": "ɨə"},
+    **dict.fromkeys(("gu", "hi", "mr", "ne", "pa", "ur"), _AFFRICATES),
 }
 
 
@@ -117,12 +123,19 @@ def obstacle(language: str) -> str:
 
 
 def pronounce(words: Iterable[str], language: str) -> dict[str, Variants]:
-    """Each word's variants, from one run of the program. A word that it cannot read has none.
+    """Each word's variants, from one run of the program for each voice. A word that it cannot read has none.
 
     A number is read as the language reads it. Tones are left out, since the program does not write them in IPA.
     """
     if (voice := voice_for(language)) is None:
         raise UsageError(obstacle(language))
+    found = _pronounce(words, voice)
+    if other := _AMERICAN.get(standard_code(language)):
+        found = {word: distinct((*found[word], *more), stress=False) for word, more in _pronounce(found, other).items()}
+    return found
+
+
+def _pronounce(words: Iterable[str], voice: str) -> dict[str, Variants]:
     spellings = {word: _spelling(word, voice) for word in words}
     # A letter alone is read as its name, so words such as Russian в are read before another word too.
     lines = {

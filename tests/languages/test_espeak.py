@@ -46,6 +46,10 @@ def test_codes_find_their_voices(code, voice):
         ("de", "10", ["ts eː n"]),
         ("de", "durch", ["d ʊ ɐ ç"]),
         ("fr", "week-end", ["w iː k ɛ n d"]),  # between marks that switch to English
+        ("es", "cena", ["θ e n a", "s e n a"]),
+        ("es-ES", "cena", ["θ e n a"]),
+        ("pt-BR", "porte", ["p ɔ ɾ tʃ i"]),
+        ("hi", "जा", ["dʒ aː"]),
         ("ru", "в", ["v", "v ɛ"]),
         ("vi", "má", ["m aː"]),
         ("zh", "是", ["ʂ ɨ"]),
