@@ -79,10 +79,14 @@ def versions(lines: Sequence[Interval]) -> Iterator[tuple[str, str]]:
     yield "html.txt", reworded('<a href="x.html"><em>{word}</em></a>').replace("'", "&#39;").replace("\n", "</p>\n<p>")
     yield "markdown.txt", reworded("[**{word}**](https://example.org/page)")
     yield "broken-words.txt", reworded("{head}-\n{tail}")
+    yield "stutters.txt", reworded("{word:.1}-{word:.1}-{word}")
+    yield "masked-words.txt", reworded("{word:.1}****")
     segments = [{"id": at, "start": a, "end": b, "text": f" {text}"} for at, (text, a, b) in enumerate(lines)]
     yield "recogniser.json", json.dumps({"text": each(" {text}"), "segments": segments})
     voiced = [own | {"speaker": f"SPEAKER_0{at % 2}"} for at, own in enumerate(segments)]
     yield "json-lines.jsonl", "\n".join(map(json.dumps, voiced))
+    rows = ({"audio_filepath": "nemo.wav", "offset": a, "duration": b - a, "text": text} for text, a, b in lines)
+    yield "nemo.jsonl", "\n".join(map(json.dumps, rows))
     chat = each("*{name}:\t{text} . {bullet}\n%com:\tsaid with a smile\n", ("MOT", "CHI"))
     yield "chat.cha", f"@UTF8\n@Begin\n@Participants:\tMOT Mother, CHI Target_Child\n{chat}@End\n"
     yield "fave.txt", each("{name:.1}\t{name}\t{start:.3f}\t{end:.3f}\t{text}\n")
@@ -104,7 +108,8 @@ def measure(clips: Sequence[Path], work: Path, accent: str = "auto") -> dict[str
     for row in report.rows:
         words, tiers = _words(work / "out" / Path(row.file).with_suffix(".json"))
         blocks = SequenceMatcher(None, *([word.label for word in own] for own in (plain, words)), autojunk=False)
-        pairs = [(plain[a + at], words[b + at]) for a, b, size in blocks.get_matching_blocks() for at in range(size)]
+        same = [(plain[a:b], words[c:d]) for _, a, b, c, d in blocks.get_opcodes() if b - a == d - c]
+        pairs = [pair for one, other in same for pair in zip(one, other, strict=True)]
         near = sum(max(abs(x.start - y.start), abs(x.end - y.end)) <= TOLERANCE + 1e-9 for x, y in pairs)
         outcomes[Path(row.file).stem] = Outcome(row, near / max(len(plain), len(words)), tiers)
     return outcomes

@@ -19,7 +19,7 @@ from align.formats.segments import parse_segments
 from align.formats.subtitles import is_subtitles, parse_subtitles
 from align.formats.textgrid import is_textgrid, parse_grid
 from align.formats.tiers import Grid, Layout, Tiers, as_tiers
-from align.formats.timed_rows import parse_timed_rows, timed_columns
+from align.formats.timed_rows import parse_timed_rows, timed_columns, with_tabs
 from align.formats.utterances import arrange, from_cues, from_tiers, is_alignment, speaker_tiers
 from phonesets.errors import LexalignError
 from phonesets.files import read_text
@@ -59,6 +59,7 @@ def read_transcript(path: Path, audio: Path | None = None) -> Transcript:
     if suffix in TIERED:
         return _from_tiers(_read_tiers(path, audio)[0])
     text = read_text(path)
+    text = with_tabs(text) if suffix == ".txt" and _TWO_NUMBERS.search(text, 0, 500) else text
     plain = suffix in (".lab", ".txt")
     if suffix in (".dot", ".trn"):
         text = _own_lines(text, path)

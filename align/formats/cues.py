@@ -19,7 +19,6 @@ PAUSE = 1.0  # seconds of silence that always end a cue
 _SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]*$")
 _CLAUSE_END = re.compile(r"[,;:—–][\"'”’)\]]*$")
 _ABBREVIATION = re.compile(r"\W*((Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|No|vs)\.|([A-Za-z]\.)+)$")
-_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 _NEIGHBOURS = 4  # cues on each side, over which an offset is judged
 
 
@@ -85,12 +84,6 @@ def unspoken_asides(alignment: Alignment) -> list[Aside]:
     found = asides(alignment.text)
     starts = [word.span[0] for word in alignment.words] if found else []
     return [own for own in found if bisect_left(starts, own.start) == bisect_left(starts, own.end)]
-
-
-def spoken_text(alignment: Alignment) -> str:
-    """Its text, with spaces in place of those and of markup."""
-    text = blanked(alignment.text, unspoken_asides(alignment))
-    return _MARKUP.sub(lambda tag: " " * len(tag[0]), text) if "</" in text else text
 
 
 def written_words(alignment: Alignment, *, unspoken: bool = False) -> list[tuple[int, Interval]]:

@@ -8,7 +8,8 @@ from align.formats.tables import SEPARATORS, parse_rows
 from align.formats.times import parse_span, parse_time
 from phonesets.errors import LexalignError
 
-_TIME = r'"?(?:\d{1,4}:){0,2}\d{1,9}(?:[%s]\d{1,20})?"?'
+_TIME = r'"?(?:\d{1,4}:){0,2}\d{1,9}(?:[%s]\d{1,20}(?:[eE][-+]?\d\d?)?)?"?'
+_MAY_BE_TIMED = re.compile(r'\d[.,:]\d+"? ?\t|[^\d\s] ?\t\d+\t\d+\t|\d[.,:]\d+"?[ ,;|] ?"?\d+[.,:]\d')
 _SAMPLE = 20  # lines
 _TITLES = 5  # the most rows before the first utterance
 
@@ -16,21 +17,26 @@ _TITLES = 5  # the most rows before the first utterance
 def timed_columns(text: str, *, loosely: bool = False) -> tuple[str, int] | None:
     """The separator and the number of cells before the times, if most of the first lines are such rows.
 
-    Unless it is known to be a table, a text must have tabs, and times that cannot be HTK's or spoken digits.
+    Unless the text is known to be a table, its times must be such that they cannot be HTK's, or spoken numbers.
     """
-    if not (loosely or re.search(r"\d[.,:]\d+ ?\t|[^\d\s] ?\t\d+\t\d+\t", text[:2000])):
+    if not (loosely or _MAY_BE_TIMED.search(text, 0, 2000)):
         return None
     lines = [line for line in text[:20_000].split("\n") if line.strip(f' "{SEPARATORS}') and line[0] != "\\"][:_SAMPLE]
-    for separator in SEPARATORS if loosely else "\t":
+    for separator in SEPARATORS if loosely or len(lines) > 1 else "\t":
         time, mark = _TIME % ("." if separator == "," else ".,"), re.escape(separator)
         for names in (2, 1, 0):
             row = re.compile(rf"(?:[^{mark}]{{0,100}}{mark} ?){{{names}}}{time} ?{mark} ?{time} ?(?:{mark}|$)")
-            matches = [row.match(line) and not (names and _is_time(line.split(separator)[names - 1])) for line in lines]
-            first = next((at for at, match in enumerate(matches) if match), _TITLES + 1)
-            found = list(filter(None, matches))
-            if first <= _TITLES and 2 * len(found) >= len(lines) - first:
+            fits = [bool(row.match(own)) and not (names and _is_time(own.split(separator)[names - 1])) for own in lines]
+            fewest = 1 if loosely or separator == "\t" else 2
+            if any(fits[: _TITLES + 1]) and sum(fits) >= max(fewest, (len(lines) - fits.index(True)) / 2):
                 return separator, names
     return None
+
+
+def with_tabs(text: str) -> str:
+    """For rows that start with two times in seconds, and have only spaces between their cells."""
+    tabbed, count = re.subn(r"(?m)^ *+(\d++\.\d++) ++(\d++\.\d++) ++", r"\1\t\2\t", text)
+    return tabbed if count > 1 else text
 
 
 def _is_time(cell: str) -> bool:

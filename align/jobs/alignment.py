@@ -121,7 +121,11 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
 
         def search(utterances: Sequence[Utterance]) -> list[Alignment | LexalignError]:
             clips = [Clip.of(audio, utterance, source.duration) for utterance in utterances]
-            return list(aligner.align_clips(clips, clips, many_voices=True).values())
+
+            def again(_: str, own: Iterable[Clip]) -> dict[Clip, Alignment | LexalignError]:
+                return aligner.align_clips(list(own), clips, many_voices=True, usual_accent=usual_accent)
+
+            return beside_others(utterances, clips, list(again("", clips).values()), again)
 
         recording = task.recording
         own = [results[clip(audio, utterance)] for utterance in recording.utterances]

@@ -85,6 +85,18 @@ def by_labels(recording: Recording, tiers: dict[str, Alignment]) -> tuple[Record
     return by_speaker(recording, list(zip(names, split(whole, starts), strict=True)))
 
 
+def by_words(recording: Recording, whole: Alignment, names: Sequence[str]) -> tuple[Recording, dict[str, Alignment]]:
+    """Deal the words to the speakers named for each. A turn starts with any quotation mark before its first word."""
+    starts, speakers = [0], list(names[:1])
+    for before, word, name in zip(whole.words, whole.words[1:], names[1:], strict=False):
+        if name != speakers[-1]:
+            between = whole.text[before.span[1] : word.span[0]]
+            opening = between.split()[-1] if " " in between.replace("\n", " ") and not between[-1].isspace() else ""
+            starts.append(word.span[0] - len(opening))
+            speakers.append(name)
+    return by_speaker(recording, list(zip(speakers, split(whole, starts), strict=True)))
+
+
 def with_spoken_asides(utterance: Utterance, result: Result, search: Search) -> Result:
     """Where speech that the transcript lacks lies at a heading, the heading may have been read aloud."""
     if isinstance(result, LexalignError) or not result.untranscribed:

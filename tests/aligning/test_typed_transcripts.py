@@ -6,8 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 import soundfile
+import soxr
+from typer.testing import CliRunner
 
 from align import align_corpus
+from align.cli.commands.align import app
 from align.corpus.labels import read_labels
 from align.formats.subtitles import parse_subtitles
 from benchmarks.transcripts import join, measure
@@ -29,9 +32,9 @@ def outcomes(paths, work):
 
 
 def test_each_way_gives_the_plain_transcripts_times(outcomes):
-    assert {name: (own.row.status, own.share >= 0.95) for name, own in outcomes.items()} == dict.fromkeys(
-        outcomes, ("ok", True)
-    )
+    # Of these 30 words, three are masked; and a timed utterance is aligned without its neighbours' audio.
+    least = {"masked-words": 0.8, "stutters": 0.8, "fave": 0.9, "nemo": 0.9, "tiers": 0.9}
+    assert [name for name, own in outcomes.items() if own.row.status != "ok" or own.share < least.get(name, 1)] == []
 
 
 def test_labels_give_speakers(outcomes, work):
@@ -139,3 +142,19 @@ def test_sclite_accepts_the_ctm(clips, tmp_path, source, channels):
     table = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     total = next(line for line in table.splitlines() if "Sum " in line).replace("|", " ").split()
     assert total[1:8] == ["2", "16", "16", "0", "0", "0", "0"]
+
+
+@pytest.mark.parametrize("count", [[], ["2"]])
+def test_voices_get_their_own_tiers(clips, tmp_path, count):
+    """The second voice is the reader, played faster."""
+    turns = clips * 2
+    parts = [soxr.resample(own, 16000, 12500) if at % 2 else own for at, (own, _) in enumerate(turns)]
+    soundfile.write(tmp_path / "a.wav", np.concatenate(parts), 16000)
+    (tmp_path / "a.txt").write_text(" ".join(f'"{text}."' for _, text in turns))
+    arguments = [tmp_path / "a.wav", tmp_path / "out", "--speakers", *count, "--tiers", "utterances"]
+    assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
+    tiers = read_labels(tmp_path / "out/a.TextGrid")
+    for first in (0, 1):
+        assert [own.label for own in tiers[f"speaker{first + 1} - utterances"]] == [
+            f'"{text}."' for _, text in turns[first::2]
+        ]

@@ -109,6 +109,8 @@ FAVE = "AN\tAnn\t0.1\t0.4\tOne.\nAL\tAl\t0.5\t0.9\tTwo?\n"
         ("a.cha", "@UTF8\n*Ann:\tOne . \x15100_400\x15\n*Al:\tTwo ? \x15500_900\x15\n"),
         ("a.txt", FAVE),
         ("a.txt", "Code\tSpeaker\tStart\tEnd\tText\n" + FAVE.replace("AN", "1").replace("AL", "2")),
+        ("a.txt", FAVE.replace("\t", ",")),
+        ("a.txt", re.sub(r"([^\t\n]+)", r'"\1"', FAVE)),
         ("a.tsv", FAVE.replace("0.", "0,")),
         ("a.csv", FAVE.replace("\t", ";")),
         ("a.txt", "Ann\t\t00:00:00.100\t00:00:00.400\t00:00:00.300\tOne.\nAl\t\t0:00.5\t0:00.9\t0:00.4\tTwo?\n"),

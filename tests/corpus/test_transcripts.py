@@ -68,6 +68,8 @@ def words(path):
         ("a.lab", "0 7 nine\n1 8 three", "0 7 nine\n1 8 three"),
         ("a.lab", "20000 30000 or more came", "20000 30000 or more came"),
         ("a.txt", "1984 2001 and 2010", "1984 2001 and 2010"),
+        ("a.txt", "So, 1.5, 2.5, or more\nwere sold", "So, 1.5, 2.5, or more\nwere sold"),
+        ("a.md", "# Title\n\n*Hi*", "# Title\n\n*Hi*"),
         ("a.TXT", "0 46797 She had it.\r\n", "She had it."),
         ("a.lab", "0 2000000 sil\n2000000 6000000 hello\n6000000 9000000 there\n", "hello there"),
         ("a.lab", "0 100000 sil SILENCE\n100000 200000 h hi\n200000 300000 ay\n", "hi"),
@@ -118,6 +120,7 @@ def test_one_speaker_has_plain_tiers_and_overlaps_are_joined(make):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
+        ("a.txt", "0.5 0.8 say\n0.7 1.0 it\n"),
         ("a.txt", "0.500000\t1.000000\tsay it\n"),
         ("a.TextGrid", format_textgrid({"words": [("say it", 0.5, 1)]}, 1)),
         ("a.TextGrid", format_textgrid({"sentence": [("say it", 0.5, 1)], "phones": [("s", 0.5, 0.6)]}, 1)),

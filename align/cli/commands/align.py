@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from align.cli import console, options
+from align.cli.commands.segment import SpeakersCommand, speaker_count
 
 if TYPE_CHECKING:
+    from align.jobs.folder import Addition
     from align.jobs.report import Report
 
 app = typer.Typer()
 
 _FORMATS = "textgrid (the default), json, csv, tokens, ctm, timit, srt, vtt, ass, durations, lab, mlf."
 _CUES = "Subtitles keep the transcript's own cues, if it has any; or get one for each line; or are cut anew."
+_SPEAKERS = "Give each voice its own tiers, where the transcript names none. Without N, their number is found."
 _NOTICEABLE = 0.5  # seconds of offset
 
 
-@app.command()
+@app.command(cls=SpeakersCommand)
 def align(
     corpus: options.Corpus,
     out: Annotated[Path, typer.Argument(help="The folder for the alignments and report.tsv.")],
@@ -28,6 +31,7 @@ def align(
         list[str] | None, typer.Option(help="Add to each TextGrid: syllables, utterances, confidence, input.")
     ] = None,
     cues: Annotated[str, typer.Option(metavar="own|lines|new", help=_CUES)] = "own",
+    speakers: Annotated[str | None, typer.Option(metavar="[N]", help=_SPEAKERS)] = None,
     model: options.Model = None,
     lexicons: options.Lexicons = None,
     accent: options.Accent = "auto",
@@ -70,12 +74,19 @@ def align(
             strict=strict,
             output=output,
             overwrite=overwrite,
+            addition=None if speakers is None else _voice_tiers(speakers),
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
         )
     typer.echo("\n".join(_summary(report, out)), err=True)
     raise typer.Exit(1 if report.with_status(FAILED) else 0)
+
+
+def _voice_tiers(speakers: str) -> Addition:
+    from align.applications.segmenting.voice_tiers import VoiceTiers
+
+    return VoiceTiers(speaker_count(speakers))
 
 
 def _summary(report: Report, out: Path) -> Iterator[str]:
