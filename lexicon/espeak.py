@@ -31,7 +31,7 @@ _NO_VOICE = "eSpeak NG has no voice for {!r} (see `lexalign languages`), so give
 # It makes the sound even when it is quiet, so the fastest speech and no final pause take 60% off its time.
 _OPTIONS = ("-q", "-z", "-s", "449", "-b", "1", "--ipa", "--sep=_")
 _VOICES = {
-    "en": "en-us", "es-MX": "es-419", "fr": "fr-fr", "nn": "nb", "zh": "cmn-latn-pinyin", "chr": "chr-us-qaaa-x-west",
+    "en": "en-us", "es-MX": "es-419", "fr": "fr-fr", "nn": "nb", "zh": "cmn-latn-pinyin",
 }  # fmt: skip
 _AMERICAN = {"es": "es-419", "pt": "pt-br"}  # most speakers' varieties, which a code with no region takes in too
 _READ_HAN = ("cmn", "yue", "hak")

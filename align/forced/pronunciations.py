@@ -253,8 +253,10 @@ class Vocabulary:
             return tuple(variant._replace(unknown="") for variant in self.variants(spoken))
         full = self.variants(source)[0]
         length = len(full.phones)
+        if full.labels[0] == (GARBAGE,) or (not whole and length <= 2):
+            return (self._any_sound(spoken),)
         if not whole:  # all but the carrier's two phones
-            return (Variant(full.phones[:-2], 0.0, full.labels[:-2]) if length > 2 else self._any_sound(spoken),)
+            return (Variant(full.phones[:-2], 0.0, full.labels[:-2]),)
         expected = round(length * len(spoken) / len(whole))
         counts = range(max(1, expected - 1), min(length, expected + 1) + 1) if spoken else range(1, length + 1)
         cuts = [slice(count) if whole.startswith(spoken) else slice(-count, None) for count in counts]
