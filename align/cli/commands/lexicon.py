@@ -31,7 +31,8 @@ def build(
 
     result = build_lexicon(recipe, data)
     notes = result.write(out, overwrite=overwrite)
-    console.emit(result.coverage_table())
+    if not out.is_relative_to("/dev"):  # or the table would be mixed with the dictionary
+        console.emit(result.coverage_table())
     missing = [f"no pronunciation for '{word}': {reason}" for word, reason in result.missing.items()]
     console.finish([*result.lexicon.problems, *notes], missing)
 
