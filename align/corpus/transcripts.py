@@ -29,6 +29,7 @@ SUFFIXES = (".eaf", ".textgrid", ".cha", ".lab", ".txt", ".dot", ".trn", ".srt",
 # Many other things have these, so such a file is a transcript only for a recording that has no other.
 LAST_SUFFIXES = (".json", ".jsonl", ".tsv", ".csv", ".md", ".html", ".htm")
 TIERED = (".textgrid", ".eaf")
+_SENTENCE = re.compile(r"[^\W\d][^\n\t]*+\n?")  # as in most of a corpus's files; no other format is like it
 _TWO_NUMBERS = re.compile(r"^[ \t]*\d[\d.,]*[^\S\n]+\d", re.MULTILINE)
 _TIMIT = re.compile(r"0\s+(?:[2-9]\d{3}|\d{5,9})\s+(\S.*)")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -59,6 +60,8 @@ def read_transcript(path: Path, audio: Path | None = None) -> Transcript:
     if suffix in TIERED:
         return _from_tiers(_read_tiers(path, audio)[0])
     text = read_text(path)
+    if suffix in (".lab", ".txt") and _SENTENCE.fullmatch(text):
+        return Transcript((Utterance(text.strip(), ""),))
     text = with_tabs(text) if suffix == ".txt" and _TWO_NUMBERS.search(text, 0, 500) else text
     plain = suffix in (".lab", ".txt")
     if suffix in (".dot", ".trn"):

@@ -12,22 +12,19 @@ _MAIN_TIER = re.compile(r"\*([^\s:*]+):\s*(.*)", re.DOTALL)
 _BULLET = re.compile(r"[\x15•·](?:%\w+:\"[^\"]*\"_)?(\d{1,9})_(\d{1,9})-?[\x15•·]")
 # From CHAT's markup to what was said, in this order.
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\[[^\[\]]*\]|[<>‹›]", " "),  # codes and glosses, and the scopes that they apply to
-        (r"(?<!\S)(?:&\*|&[{}]|0)\S*", ""),  # another speaker's word, a long event's edge, an omitted word
-        (r"(?<!\S)\+\S*?([.?!]?)(?!\S)", r"\1"),  # linkers and special terminators
-        (r"\([^()\s]*\)", ""),  # pauses, and sounds left out of a word
-        (r"(?<!\S)&=(\w+)\S*", r"[\1]"),
-        (r"(?<!\S)(?:xxx|yyy|www)(?!\w)", "[unintelligible]"),
-        (r"(?<!\S)&\+(\S+)", r"\1-"),
-        (r"(?<!\S)&[-~]?(?=\w)|@\S+|↫[^↫]*↫", ""),  # fillers' and special forms' marks; repeated sounds
-        (r"(?<=\w)[+_](?=\w)", " "),
-        (r"[:^ˈˌ≠↑↓⇗↗→↘⇘∞≈≋≡⌈⌉⌊⌋°◉∆∇☺∬Ϋ⁎⁇§▁▔]", ""),  # lengthening, stress and conversation analysis
-        (r"[‡„]", ","),
-        (r"\s+", " "),
-        (r" (?=[.?!,])", ""),
-    )
+    (r"\[[^\[\]]*\]|[<>‹›]", " "),  # codes and glosses, and the scopes that they apply to
+    (r"(?<!\S)(?:&\*|&[{}]|0)\S*", ""),  # another speaker's word, a long event's edge, an omitted word
+    (r"(?<!\S)\+\S*?([.?!]?)(?!\S)", r"\1"),  # linkers and special terminators
+    (r"\([^()\s]*\)", ""),  # pauses, and sounds left out of a word
+    (r"(?<!\S)&=(\w+)\S*", r"[\1]"),
+    (r"(?<!\S)(?:xxx|yyy|www)(?!\w)", "[unintelligible]"),
+    (r"(?<!\S)&\+(\S+)", r"\1-"),
+    (r"(?<!\S)&[-~]?(?=\w)|@\S+|↫[^↫]*↫", ""),  # fillers' and special forms' marks; repeated sounds
+    (r"(?<=\w)[+_](?=\w)", " "),
+    (r"[:^ˈˌ≠↑↓⇗↗→↘⇘∞≈≋≡⌈⌉⌊⌋°◉∆∇☺∬Ϋ⁎⁇§▁▔]", ""),  # lengthening, stress and conversation analysis
+    (r"[‡„]", ","),
+    (r"\s+", " "),
+    (r" (?=[.?!,])", ""),
 ]
 
 
@@ -59,6 +56,6 @@ def _cue(line: str, path: Path | None, number: int) -> Cue:
     if "\x15" in words:
         raise LexalignError("a time bullet does not hold `start_end` in milliseconds", path, number)
     for pattern, replacement in _REWRITES:
-        words = pattern.sub(replacement, words)
+        words = re.sub(pattern, replacement, words)
     turns = (Utterance(words.strip(), match[1]),) if any(map(str.isalnum, words)) else ()
     return Cue(min(times), max(times), turns=turns)

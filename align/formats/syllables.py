@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import phonesets
 from align.alignment import Word
-from lexicon.keywords import strip_label
 from phonesets.errors import LexalignError
 
 
@@ -22,6 +21,8 @@ def _syllables(phones: tuple[tuple[str, int | None], ...], phone_set: str | None
 
 def _bare(label: str, phone_set: str | None) -> str:
     """Without its keyword number and stress mark."""
+    from lexicon.keywords import strip_label  # slow to load, and most runs want no syllables
+
     label = strip_label(label)
     with suppress(LexalignError, ValueError):
         [label], _ = phonesets.parse([label], phone_set or "ipa")
