@@ -26,7 +26,7 @@ from align.forced.dictionaries import G2PSource, LexiconSource, pronouncers, rea
 from align.forced.graph import FORGIVING, Phones
 from align.forced.languages import default_model
 from align.forced.overlap import discounted
-from align.forced.passage import Passage, WordFits
+from align.forced.passage import Passage, WordFits, between_pauses
 from align.forced.pronunciations import Script, Vocabulary
 from align.forced.revision import is_in_doubt, made_strict, revised, standard
 from lexicon.text.tokens import Token
@@ -198,7 +198,7 @@ class Aligner:
             except LexalignError as error:
                 searched[clip] = error
         scored = zip(banks, score_banks(list(banks.values()), self.scorer), strict=True)
-        emissions = {clip: next(self._beside_others(clip, [own])) for clip, own in scored}
+        emissions = {clip: between_pauses(next(self._beside_others(clip, [own])), self.phones) for clip, own in scored}
         found = decode([emissions[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
         attempts: dict[Clip, Attempts] = {clip: {} for clip in emissions}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):

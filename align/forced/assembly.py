@@ -49,9 +49,9 @@ def assemble(
     owner = decoded.token[spoken]
     cuts = np.concatenate([[-1], owner, [-1]])
     cuts = (cuts[1:] != cuts[:-1]).nonzero()[0]
-    said, outer = owner[cuts[:-1]], (spreads[spoken[cuts[:-1]]], spreads[spoken[cuts[1:] - 1] + 1])
-    loss = np.where(fits.frames[said] > 0, fits.loss[said], 1.0)
-    confidences = word_confidence(loss, *outer).round(3).tolist()
+    said, widest = owner[cuts[:-1]], np.zeros(len(tokens))
+    widest[said] = np.maximum(spreads[spoken[cuts[:-1]]], spreads[spoken[cuts[1:] - 1] + 1])
+    confidences = word_confidence(fits, widest, phones.cost_scale)[said].round(3).tolist() if tokens else []
     regular = set(map(len, labels)) <= {1}
 
     words, unspoken, expected = list[Word](), list[Unspoken](), 0
@@ -66,7 +66,7 @@ def assemble(
             unspoken += _unspoken(tokens[expected:token], own[0].start)
         expected = token + 1
     unspoken += _unspoken(tokens[expected:], words[-1].end if words else float(edges[0]))
-    odd = (words[at] for at in is_mismatch(fits, standard)[said].nonzero()[0].tolist())
+    odd = (words[at] for at in is_mismatch(fits, standard, phones.cost_scale)[said].nonzero()[0].tolist())
     return Alignment(
         tuple(words),
         float(edges[-1]),

@@ -12,13 +12,20 @@ if TYPE_CHECKING:  # reports use this module, and have no use for JAX
     from align.forced.passage import WordFits
 
 DOUBTFUL_BELOW = 0.5
+ANOTHER_TEXT = 0.6  # a mean loss, in garbage margins, that hardly any speaker's own words reach
 
 _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
 _MANY_UNSPOKEN = 3
 _SHARE = 0.005
-_SPREAD = 0.07
-_MISMATCH, _MISMATCH_BASE, _MISMATCH_FRAMES = 2.0, 0.5, 5.0
+_POOR_TIMES = 0.055  # seconds: the mean uncertainty of a recording's words
+_MANY_MISMATCHED, _MISMATCHED_SHARE = 2, 0.12
+
+# A logistic model of errors, fitted on four TIMIT speakers in noise, far away, and beside another talker.
+_EVEN_SPREAD, _SPREAD_POWER, _LOSS_WEIGHT = 0.07, 5.5, 1.5
+_REACH, _TEXT_POWER = 3, 8
+_NEIGHBOURS = np.ones(2 * _REACH + 1)
+_MISMATCH_STANDARDS, _MISMATCH_LOSS, _MISMATCH_FRAMES = 1.5, 0.4, 4.0
 
 type Values = NDArray[np.float64]
 
@@ -28,14 +35,21 @@ def phone_confidence(mean_scores: Values, garbage_score: float) -> Values:
     return 1 / (1 + (mean_scores / garbage_score) ** 2)
 
 
-def word_confidence(loss: Values, start_spread: Values, end_spread: Values) -> Values:
-    """About the chance that both its times are within 100 ms. The spreads are its boundaries', in seconds."""
-    return 1 / (1 + loss**2 + (start_spread**2 + end_spread**2) / _SPREAD**2)
+def word_confidence(fits: WordFits, spreads: Values, scale: float) -> Values:
+    """By token: about the chance that it is the word said there, and that both its times are within 100 ms.
+
+    `spreads` has the larger uncertainty of its two times. `scale` is how much further than a network's the model's
+    scores spread. One word may fit badly by chance, but not together with its neighbours.
+    """
+    odds = (spreads / _EVEN_SPREAD) ** _SPREAD_POWER * np.exp(_LOSS_WEIGHT * np.minimum(fits.loss / scale, 3))
+    frames, lost = (np.convolve(own, _NEIGHBOURS)[_REACH:-_REACH] for own in (fits.frames, fits.frames * fits.loss))
+    around = np.where(fits.frames > 0, lost / np.maximum(frames, 1) / scale, ANOTHER_TEXT)
+    return 1 / (1 + odds) / (1 + (around / ANOTHER_TEXT) ** _TEXT_POWER)
 
 
-def is_mismatch(fits: WordFits, standard: float) -> NDArray[np.bool_]:
+def is_mismatch(fits: WordFits, standard: float, scale: float) -> NDArray[np.bool_]:
     """By token: whether it fits so much worse than its speaker's other words that it seems to be another."""
-    return (fits.loss - _MISMATCH * standard - _MISMATCH_BASE) * fits.frames > _MISMATCH_FRAMES
+    return (fits.loss - _MISMATCH_STANDARDS * standard - _MISMATCH_LOSS * scale) * fits.frames > _MISMATCH_FRAMES
 
 
 def recording_confidence(*speakers: Alignment) -> float:
@@ -50,12 +64,18 @@ def recording_confidence(*speakers: Alignment) -> float:
 
 def doubts(*speakers: Alignment) -> list[str]:
     """Why someone should look at a recording, if they should."""
-    reasons = []
+    reasons, words = [], [word for own in speakers for word in own.words]
     if recording_confidence(*speakers) < DOUBTFUL_BELOW:
         reasons.append("the transcript does not fit the audio")
+    spread = sum(word.start_uncertainty + word.end_uncertainty for word in words) / (2 * len(words) or 1)
+    if spread > _POOR_TIMES and not reasons:
+        reasons.append(f"the words' times are uncertain, by {1000 * spread:.0f} ms on average")
+    odd = sorted((word for own in speakers for word in own.mismatched), key=lambda word: word.time)
+    if len(odd) >= max(_MANY_MISMATCHED, _MISMATCHED_SHARE * len(words)):
+        reasons.append(f"{len(odd)} words seem to be others than those spoken, first at {odd[0].time:.1f} s")
     # Hours of speech gather a few stray breaths and slips, so what counts is much at once, or a share of the whole.
     times = Counter(word.time for own in speakers for word in own.unspoken)
-    many = max(_MANY_UNSPOKEN, _SHARE * sum(len(own.words) for own in speakers))
+    many = max(_MANY_UNSPOKEN, _SHARE * len(words))
     if times and (max(times.values()) >= _MANY_UNSPOKEN or times.total() >= many):
         reasons.append(f"{times.total()} words are not spoken, most of all at {times.most_common(1)[0][0]:.1f} s")
     if gaps := [gap for own in speakers for gap in own.untranscribed]:

@@ -23,6 +23,7 @@ class Costs(NamedTuple):
     pause: float = 0.0
     leniency: float = 0.0  # for each frame of garbage, beyond the model's margin
     hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
+    end_skip: float = -NEVER  # in place of `first_skip` for the last words, which recognisers invent
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
@@ -91,6 +92,8 @@ def scripts_graph(scripts: Sequence[Script], phones: Phones, costs: Costs, *, op
     start, end, skip = np.full((3, layout.junctions), NEVER, np.float32)
     for _, first, last in spans:
         start[first] = 0
+        if costs.end_skip < -NEVER:
+            end[first:last] = -costs.end_skip - costs.next_skip * np.arange(last - first)[::-1]
         end[first if open_end else last : last + 1] = 0
         skip[first + 1 : last + 1] = -costs.next_skip
     graph, places = phones.topology.graph(layout.chains, start, end, skip, costs.next_skip - costs.first_skip)

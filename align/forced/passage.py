@@ -12,6 +12,8 @@ from align.forced.graph import Phones
 from align.forced.pronunciations import Script
 from lexicon.text.tokens import Token
 
+_EDGE_PAUSE = 5.0  # for each frame of the shortest pause
+
 
 class WordFits(NamedTuple):
     """By token of a script."""
@@ -49,6 +51,14 @@ class Passage(NamedTuple):
     def departs(self, phones: Phones) -> bool:
         """Whether it has speech that the script lacks, or leaves any of the script out."""
         return bool(self.unspoken() or self.decoded.stray(phones).any())
+
+
+def between_pauses(emissions: Emissions, phones: Phones) -> Emissions:
+    """Favour a pause at each end of a clip, in place, or a stop's closure or a fading sound may swallow it."""
+    pauses = phones.silences
+    emissions.scores[: len(pauses), pauses] += _EDGE_PAUSE
+    emissions.scores[-len(pauses) :, pauses] += _EDGE_PAUSE
+    return emissions
 
 
 def merged(passages: Sequence[Passage]) -> Passage:

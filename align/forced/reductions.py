@@ -22,7 +22,9 @@ _CASUAL = {
     "don't": ["ow n t > ax"],  # dunno
     "exactly": ["ih g z ae k t > z ae k"],
     "going": ["ow ih ng > ah n"],  # gonna
+    "had": ["hh ae d > ax d"],
     "have": ["hh ae v > ax v"],
+    "he": ["hh iy > iy"],
     "her": ["hh er > er"],
     "his": ["hh ih > ih"],
     "of": ["ah v > ax", "oh v > ax", "ax v > ax"],  # kinda
@@ -37,7 +39,9 @@ _CASUAL = {
     "trying": ["ih ng > n"],
     "twenty": ["n t > n"],
     "usually": ["zh ax w ax l > zh l"],
+    "who": ["hh uw > uw"],
     "you": ["y uw > y ax"],
+    "your": ["ao r > er"],
 }
 
 

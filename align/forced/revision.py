@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from align.forced.confidence import ANOTHER_TEXT
 from align.forced.decoder import Decoded, decode
 from align.forced.graph import FORGIVING, STRICT, Costs, Phones
 from align.forced.passage import Passage, WordFits, merged
@@ -16,12 +17,11 @@ from phonesets.errors import LexalignError
 
 MOST_CELLS = 200_000_000  # frames times states in one search, each of which takes a byte
 
-_USUAL = 0.25  # the standard of clear speech, up to which no cost changes
-_ANOTHER_TEXT = 0.7  # a mean loss that no speaker has: leniency would only hide that the transcript is wrong
+_USUAL = 0.22  # the standard of clear speech, up to which no cost changes
 _ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
 _LENIENCY = 6.0  # garbage margins, for each unit by which the standard is worse than usual
-_HURRY = 4.0
+_HURRY, _END_SKIP = 4.0, 25.0
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 
 _RESTART_WORDS = 6  # the longest false start that is looked for
@@ -46,15 +46,22 @@ def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     """`speaker` is their `standard`."""
     if cells(passage, phones) > MOST_CELLS:
         return passage
-    excess = _LENIENCY * max(speaker - _USUAL, 0)
+    excess = _LENIENCY * max(speaker / phones.cost_scale - _USUAL, 0)
     garbage, first_skip, next_skip = (cost * (1 + excess) for cost in FORGIVING[:3])
     # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.
     next_skip = min(next_skip, _ALL_SKIPS / max(1, passage.unspoken()))
-    costs = Costs(garbage, first_skip, next_skip, FORGIVING.pause, excess * passage.margin, _HURRY)
+    costs = Costs(
+        garbage, first_skip, next_skip, FORGIVING.pause, excess * passage.margin, _HURRY, _END_SKIP * (1 + excess)
+    )
     [decoded] = decode([passage.emissions.scores], [passage.script], phones, costs)
     assert decoded, "garbage and skips leave a way through any audio"
     again = passage._replace(decoded=decoded)
-    return _after_false_starts(again, phones) if mean_loss(again.word_fits(phones)) < _ANOTHER_TEXT else passage
+    # Where the text is another's, leniency would only hide it.
+    return (
+        _after_false_starts(again, phones)
+        if mean_loss(again.word_fits(phones)) < ANOTHER_TEXT * phones.cost_scale
+        else passage
+    )
 
 
 def mean_loss(fits: WordFits) -> float:
