@@ -18,12 +18,12 @@ _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
 _MANY_UNSPOKEN = 3
 _SHARE = 0.005
-_POOR_TIMES = 0.055  # seconds: the mean uncertainty of a recording's words
+_POOR_TIMES = 0.04  # seconds: the mean uncertainty of a recording's words
 _MANY_MISMATCHED, _MISMATCHED_SHARE = 2, 0.12
 
 # A logistic model of errors, fitted on four TIMIT speakers in noise, far away, and beside another talker.
-_EVEN_SPREAD, _SPREAD_POWER, _LOSS_WEIGHT = 0.07, 5.5, 1.5
-_REACH, _TEXT_POWER = 3, 8
+_EVEN_SPREAD, _SPREAD_POWER, _LOSS_WEIGHT = 0.075, 3.5, 0.9
+_REACH, _TEXT_POWER = 3, 14
 _NEIGHBOURS = np.ones(2 * _REACH + 1)
 _MISMATCH_STANDARDS, _MISMATCH_LOSS, _MISMATCH_FRAMES = 1.5, 0.4, 4.0
 
