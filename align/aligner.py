@@ -1,14 +1,14 @@
 """The way from audio and text to an alignment: read, tokenise, pronounce, score, search, refine."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, tee
 from os import PathLike
 
 import phonesets
-from align.acoustics.emissions import Emissions, ahead, batch_seconds, model_input, score_banks, score_stretches
+from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.model_file import as_model
 from align.acoustics.scoring import Scorer
@@ -25,7 +25,6 @@ from align.forced.decoder import decode
 from align.forced.dictionaries import G2PSource, LexiconSource, pronouncers, read_lexicons
 from align.forced.graph import FORGIVING, Phones
 from align.forced.languages import default_model
-from align.forced.overlap import discounted
 from align.forced.passage import Passage, WordFits, between_pauses
 from align.forced.pronunciations import Script, Vocabulary
 from align.forced.revision import is_in_doubt, made_strict, revised, standard
@@ -198,7 +197,7 @@ class Aligner:
             except LexalignError as error:
                 searched[clip] = error
         scored = zip(banks, score_banks(list(banks.values()), self.scorer), strict=True)
-        emissions = {clip: between_pauses(next(self._beside_others(clip, [own])), self.phones) for clip, own in scored}
+        emissions = {clip: between_pauses(own, self.phones) for clip, own in scored}
         found = decode([emissions[clip].scores for clip, _ in scripts], list(scripts.values()), self.phones, FORGIVING)
         attempts: dict[Clip, Attempts] = {clip: {} for clip in emissions}
         for ((clip, name), script), decoded in zip(scripts.items(), found, strict=True):
@@ -212,7 +211,7 @@ class Aligner:
         features, start = self.model.features, start_time(clip, self.model.features)
         try:
             tokens = self._tokens(clip.text)
-            stretches = ahead(self._beside_others(clip, score_stretches(model_input(clip, self.model), self.scorer)))
+            stretches = ahead(score_stretches(model_input(clip, self.model), self.scorer))
             scripts = {name: vocabulary.script(tokens) for name, vocabulary in self.vocabularies.items()}
             passages = Windows(stretches, scripts, self.phones, features).passages(start)
             passages = made_strict(passages, self.phones) if self._strict else passages
@@ -223,9 +222,6 @@ class Aligner:
             return self._whole(clip, parts)
         except LexalignError as error:
             return error
-
-    def _beside_others(self, clip: Clip, parts: Iterable[Emissions]) -> Iterator[Emissions]:
-        return discounted(parts, clip.overlaps, clip.start, self.model.features.step, self.phones)
 
     def _tokens(self, text: str) -> list[Token]:
         return next(iter(self.vocabularies.values())).transcript(text, as_phones=self._phonetic)

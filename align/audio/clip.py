@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +13,6 @@ from align.arrays import Floats
 from align.audio.samples import audio_info, read_blocks
 from align.audio.sources import holds_parameters
 from phonesets.errors import LexalignError
-
-
-class Overlap(NamedTuple):
-    """A word that someone else says during a clip."""
-
-    start: float
-    end: float
-    hides: bool  # it is the voice that is heard
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +24,6 @@ class Clip:
     start: float
     end: float
     stored: Path | None = None  # an HTK parameter file, in place of audio
-    overlaps: tuple[Overlap, ...] = ()
 
     @classmethod
     def of(cls, audio: Path, utterance: Utterance, duration: float | None = None) -> Clip:

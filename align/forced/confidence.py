@@ -12,7 +12,8 @@ if TYPE_CHECKING:  # reports use this module, and have no use for JAX
     from align.forced.passage import WordFits
 
 DOUBTFUL_BELOW = 0.5
-ANOTHER_TEXT = 0.6  # a mean loss, in garbage margins, that hardly any speaker's own words reach
+# Mean losses, in garbage margins: that of clear speech, and one that hardly any speaker's own words reach.
+USUAL_LOSS, ANOTHER_TEXT = 0.22, 0.6
 
 _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
@@ -49,7 +50,9 @@ def word_confidence(fits: WordFits, spreads: Values, scale: float) -> Values:
 
 def is_mismatch(fits: WordFits, standard: float, scale: float) -> NDArray[np.bool_]:
     """By token: whether it fits so much worse than its speaker's other words that it seems to be another."""
-    return (fits.loss - _MISMATCH_STANDARDS * standard - _MISMATCH_LOSS * scale) * fits.frames > _MISMATCH_FRAMES
+    return (
+        fits.loss - _MISMATCH_STANDARDS * max(standard, USUAL_LOSS * scale) - _MISMATCH_LOSS * scale
+    ) * fits.frames > _MISMATCH_FRAMES
 
 
 def recording_confidence(*speakers: Alignment) -> float:

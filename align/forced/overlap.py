@@ -1,81 +1,43 @@
-"""Speech in which another speaker talks too, as the transcript's other turns show.
+"""Turns that overlap. What one speaker's transcript lacks is no fault in it where another's has the words."""
 
-Each speaker is first aligned alone. Where the other's words then fit well, the audio says little about this speaker,
-whose words must not cling to them; and it is never speech that the transcript lacks.
-"""
-
-from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 import numpy as np
 
-from align.acoustics.emissions import Emissions
-from align.alignment import Alignment, LexalignError, Utterance, Word
-from align.audio.clip import Clip, Overlap
-from align.forced.graph import Phones
+from align.alignment import Alignment, LexalignError, Utterance
+from align.forced.confidence import recording_confidence
 
-_CLEAR = 0.88  # the mean confidence of a word's phones, for it to be the voice that is heard
-_SLACK = 0.04  # by which this speaker's own word may fit better still
-_MARGIN = 0.05  # seconds around a word that are still its sound
-_TEMPER, _WORST, _LOSS = 0.2, 2.7, 0.17  # under another voice, scores shrink, stop, and start lower, in garbage margins
-_PAUSE = 0.65  # what a pause loses there, in garbage margins
-_LONGEST_WORD = 5.0  # seconds
-_START = attrgetter("start")
+_MARGIN = 0.15  # seconds around a word that may still be its sound
+_MOSTLY = 0.5
 
 type Result = Alignment | LexalignError
 
 
-def beside_others(
-    turns: Sequence[Utterance],
-    clips: Sequence[Clip],
-    alone: Sequence[Result],
-    align: Callable[[str, Iterable[Clip]], Mapping[Clip, Result]],
-) -> list[Result]:
-    """One recording's results, with the turns that others speak in aligned again. `align` takes a speaker's clips."""
-    results = list(alone)
-    for tier, speaker, channel in dict.fromkeys((turn.tier, turn.speaker, turn.channel) for turn in turns):
-        rivals = (own for turn, own in zip(turns, alone, strict=True) if turn.tier != tier and turn.channel == channel)
-        others = sorted((word for own in rivals if isinstance(own, Alignment) for word in own.words), key=_START)
-        again = {
-            at: replace(clip, overlaps=found)
-            for at, (turn, clip, own) in enumerate(zip(turns, clips, alone, strict=True))
-            if turn.tier == tier and isinstance(own, Alignment) and (found := tuple(_overlaps(own, clip, others)))
-        }
-        if again:
-            aligned = align(speaker, again.values())
-            for at, clip in again.items():
-                results[at] = aligned[clip]
-    return results
+def beside_others(turns: Sequence[Utterance], results: Sequence[Result]) -> list[Result]:
+    """One recording's results, without the gaps and mismatches that other speakers' words account for."""
+    excused = list(results)
+    aligned = [(turn, own) for turn, own in zip(turns, results, strict=True) if isinstance(own, Alignment)]
+    voices = dict.fromkeys((turn.tier, turn.channel) for turn in turns)
+    for tier, channel in voices if len(voices) > 1 else ():
+        others = [word for turn, own in aligned if turn.tier != tier and turn.channel == channel for word in own.words]
+        talk = _Talk([(word.start - _MARGIN, word.end + _MARGIN) for word in others])
+        for at, (turn, own) in enumerate(zip(turns, results, strict=True)):
+            if (turn.tier, turn.channel) == (tier, channel) and isinstance(own, Alignment):
+                gaps = tuple(gap for gap in own.untranscribed if not talk.covers(*gap))
+                odd = tuple(word for word in own.mismatched if not talk.covers(word.time, word.time + _MARGIN))
+                own = replace(own, untranscribed=gaps, mismatched=odd)
+                excused[at] = replace(own, confidence=recording_confidence(own))
+    return excused
 
 
-def discounted(
-    parts: Iterable[Emissions], others: Sequence[Overlap], start: float, step: float, phones: Phones
-) -> Iterator[Emissions]:
-    """The parts of a clip whose first frame is at `start`."""
-    for part in parts:
-        scores, margin = part.scores.copy() if others else part.scores, -part.scores[0, -1]
-        for other in others:
-            reach = 0 if other.hides else _MARGIN
-            first, last = (max(0, round((time - start) / step)) for time in (other.start - reach, other.end + reach))
-            frames, pauses = scores[first:last, :-1], phones.silences
-            if other.hides:
-                frames[:] = _TEMPER * np.maximum(part.scores[first:last, :-1], -_WORST * margin) - _LOSS * margin
-            frames[:, pauses] = -_PAUSE * margin if other.hides else np.maximum(frames[:, pauses], -margin)
-        start += len(scores) * step
-        yield part._replace(scores=scores)
+class _Talk:
+    """How long, up to any time, at least one of some spans has lasted."""
 
+    def __init__(self, spans: Sequence[tuple[float, float]]) -> None:
+        self._times, changes = np.array(sorted([(0, 0), *((a, 1) for a, _ in spans), *((b, -1) for _, b in spans)])).T
+        self._totals = np.cumulative_sum(np.diff(self._times) * (changes.cumsum()[:-1] > 0), include_initial=True)
 
-def _overlaps(own: Alignment, clip: Clip, others: Sequence[Word]) -> Iterator[Overlap]:
-    first, last = (bisect(others, time, key=_START) for time in (clip.start - _LONGEST_WORD, clip.end))
-    for word in others[first:last]:
-        if word.end > clip.start:
-            middle = (word.start + word.end) / 2
-            at = bisect(own.words, middle, key=_START)
-            rival = _fit(own.words[at - 1]) if at and middle < own.words[at - 1].end else 0
-            yield Overlap(word.start, word.end, _fit(word) >= max(_CLEAR, rival - _SLACK))
-
-
-def _fit(word: Word) -> float:
-    return sum(phone.confidence * (phone.end - phone.start) for phone in word.phones) / (word.end - word.start)
+    def covers(self, start: float, end: float) -> bool:
+        before, after = np.interp([start, end], self._times, self._totals)
+        return bool(after - before > _MOSTLY * (end - start))

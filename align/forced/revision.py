@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from align.forced.confidence import ANOTHER_TEXT
+from align.forced.confidence import ANOTHER_TEXT, USUAL_LOSS
 from align.forced.decoder import Decoded, decode
 from align.forced.graph import FORGIVING, STRICT, Costs, Phones
 from align.forced.passage import Passage, WordFits, merged
@@ -17,7 +17,6 @@ from phonesets.errors import LexalignError
 
 MOST_CELLS = 200_000_000  # frames times states in one search, each of which takes a byte
 
-_USUAL = 0.22  # the standard of clear speech, up to which no cost changes
 _ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
 _LENIENCY = 6.0  # garbage margins, for each unit by which the standard is worse than usual
@@ -31,7 +30,7 @@ _PREFER_LATER = 0.3  # garbage margins for each frame by which the finished atte
 
 def standard(fits: Iterable[WordFits]) -> float:
     """How a speaker's words fit: the loss that two thirds of their speech is within, so wrong words don't count."""
-    frames, loss = (np.concatenate(parts) for parts in zip(*fits, ([_PRIOR_FRAMES], [_USUAL]), strict=True))
+    frames, loss = (np.concatenate(parts) for parts in zip(*fits, ([_PRIOR_FRAMES], [USUAL_LOSS]), strict=True))
     return float(np.quantile(loss, 2 / 3, weights=frames, method="inverted_cdf"))
 
 
@@ -46,7 +45,7 @@ def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     """`speaker` is their `standard`."""
     if cells(passage, phones) > MOST_CELLS:
         return passage
-    excess = _LENIENCY * max(speaker / phones.cost_scale - _USUAL, 0)
+    excess = _LENIENCY * max(speaker / phones.cost_scale - USUAL_LOSS, 0)
     garbage, first_skip, next_skip = (cost * (1 + excess) for cost in FORGIVING[:3])
     # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.
     next_skip = min(next_skip, _ALL_SKIPS / max(1, passage.unspoken()))

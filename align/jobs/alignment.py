@@ -108,13 +108,10 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
             by_speaker[utterance.speaker].append((task.recording.audio, utterance))
     usual_accent = cache(lambda: aligner.accent_of(readable(next(iter(probes.values())).corpus)))
 
-    def of_speaker(speaker: str, clips: Iterable[Clip]) -> dict[Clip, Alignment | LexalignError]:
-        own = readable(probes[speaker].utterances)
-        return aligner.align_clips(list(clips), own, many_voices=run.many_voices, usual_accent=usual_accent)
-
     results: dict[Clip, Alignment | LexalignError] = {}
     for speaker, utterances in by_speaker.items():
-        results |= of_speaker(speaker, readable(utterances))
+        clips, known = list(readable(utterances)), readable(probes[speaker].utterances)
+        results |= aligner.align_clips(clips, known, many_voices=run.many_voices, usual_accent=usual_accent)
 
     def finished(task: _Task) -> Any:
         audio, source = task.recording.audio, info(task.recording.audio)
@@ -132,8 +129,7 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
         if recording.layout.cues:
             recording, tiers, omissions = by_cues(recording, own, search, source.duration)
         else:
-            clips = [clip(audio, utterance) for utterance in recording.utterances]
-            own = beside_others(recording.utterances, clips, own, of_speaker)
+            own = beside_others(recording.utterances, own)
             own = [with_spoken_asides(*pair, search) for pair in zip(recording.utterances, own, strict=True)]
             tiers, omissions = as_tiers(recording.utterances, own, source.duration)
             recording, tiers = by_labels(recording, tiers)
