@@ -1,13 +1,15 @@
-"""A long recording, searched through a window that moves on from one sure place to the next.
+"""A long recording, searched through a window that moves on from one anchor to the next.
 
-A place is sure where the words on both sides of it fit far better than garbage would. Where a window has none, it
+An anchor is a place where the words on both sides fit far better than garbage would. Where a window has none, it
 widens; then it looks further on in the script; and failing that, the audio is taken to be missing from the script.
-Words can seem to fit music, so whatever was not sure is held back, in case they turn up again where they fit better.
+A window's end is open, so it pays nothing for words that it leaves unplaced, and may take speech for silence. So all
+that lies between two anchors is held back as one passage, for a search that must account for every word in it.
 """
 
 from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +48,7 @@ _GARBAGE_FRAME, _LONG_PAUSE, _SKIP = -0.3, -8.0, -15.0
 _PAUSE, _NEAR = 16, 100  # frames: a pause worth cutting in, and how much of the window may be given up for one
 _BETTER_EARLIER = 100.0  # log-likelihood
 _MOST_HELD = 60  # passages
+_MANY_SKIPPED, _GIVEN_UP = 5, 2  # words in a row, and the anchors before them that are then not trusted
 
 _ACCENT_CHECKS = 8  # one window in so many is searched in every accent
 _ACCENT_MEMORY = 4  # such windows
@@ -77,7 +80,26 @@ class Windows:
         }
 
     def passages(self, start: float) -> Iterator[Passage]:
-        """Passages that cover the audio and the script, in order. Each ends at an anchor, if one comes in time."""
+        """Passages that cover the audio and the script, in order. Each ends at an anchor, if one comes in time.
+
+        A phrase that is said twice can make a false anchor, after which words are left over. So the anchors on each
+        side of many skipped words are given up, and a search of the whole decides.
+        """
+        waiting: list[list[Passage]] = []  # the last few groups, each to be searched as one
+        for passages in self._between_anchors(start):
+            after_skips = bool(waiting) and _skips_many(waiting[-1][-1])
+            if any(map(_skips_many, passages)):
+                waiting = [[*chain(*waiting), *passages]]
+            elif after_skips:
+                waiting[-1] += passages
+            else:
+                waiting.append(passages)
+            while len(waiting) > _GIVEN_UP or (waiting and len(waiting[0]) > _MOST_HELD):
+                yield from _gathered(waiting.pop(0), self._phones)
+        for group in waiting:
+            yield from _gathered(group, self._phones)
+
+    def _between_anchors(self, start: float) -> Iterator[list[Passage]]:
         while True:
             step = self._next()
             frames, decoded = int(step.decoded.edges[-1]), step.decoded.renumbered(step.first)
@@ -91,7 +113,8 @@ class Windows:
             released = []
             while len(self._held) > (0 if step.sure or finished else _MOST_HELD):
                 released.append(self._release(self._held.popleft(), last=finished and not self._held))
-            yield from _gathered(released, self._phones)
+            if released:
+                yield released
             if finished:
                 return
 
@@ -197,6 +220,11 @@ class Windows:
     @cached_property
     def _locator(self) -> Locator:
         return Locator(self._scripts[self._accent], self._phones)
+
+
+def _skips_many(passage: Passage) -> bool:
+    token = passage.decoded.token
+    return bool(np.diff(token[token >= 0], prepend=-1, append=len(passage.tokens)).max() > _MANY_SKIPPED)
 
 
 def _gathered(passages: list[Passage], phones: Phones) -> Iterator[Passage]:

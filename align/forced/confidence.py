@@ -1,6 +1,7 @@
 """How sure an alignment is, from 0 to 1, on one scale for every recording."""
 
 from collections import Counter
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ _MUCH_UNTRANSCRIBED = 1.0  # seconds
 _MANY_UNSPOKEN = 3
 _SHARE = 0.005
 _POOR_TIMES = 0.04  # seconds: the mean uncertainty of a recording's words
+_MISFIT, _MANY_MISFITS = 0.3, 3  # a confidence, and how many words in a row below it
 _MANY_MISMATCHED, _MISMATCHED_SHARE = 2, 0.12
 
 # A logistic model of errors, fitted on four TIMIT speakers in noise, far away, and beside another talker.
@@ -68,8 +70,11 @@ def recording_confidence(*speakers: Alignment) -> float:
 def doubts(*speakers: Alignment) -> list[str]:
     """Why someone should look at a recording, if they should."""
     reasons, words = [], [word for own in speakers for word in own.words]
+    runs = (list(run) for poor, run in groupby(words, lambda word: word.confidence < _MISFIT) if poor)
     if recording_confidence(*speakers) < DOUBTFUL_BELOW:
         reasons.append("the transcript does not fit the audio")
+    elif len(run := max(runs, key=len, default=[])) >= _MANY_MISFITS:
+        reasons.append(f"{len(run)} words in a row do not fit the audio, from {run[0].start:.1f} s")
     spread = sum(word.start_uncertainty + word.end_uncertainty for word in words) / (2 * len(words) or 1)
     if spread > _POOR_TIMES and not reasons:
         reasons.append(f"the words' times are uncertain, by {1000 * spread:.0f} ms on average")

@@ -22,8 +22,12 @@ class Costs(NamedTuple):
     next_skip: float  # ...and each one straight after that
     pause: float = 0.0
     leniency: float = 0.0  # for each frame of garbage, beyond the model's margin
-    hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
     end_skip: float = -NEVER  # in place of `first_skip` for the last words, which recognisers invent
+    hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
+    long_garbage: bool = False  # it lasts a syllable at least, which takes many more states
+
+    def scaled(self, scale: float) -> Costs:
+        return Costs._make([*(min(cost * scale, -NEVER) for cost in self[:-1]), self.long_garbage])
 
 
 FAITHFUL = Costs(-NEVER, -NEVER, -NEVER)
@@ -32,6 +36,7 @@ STRICT = FAITHFUL._replace(pause=FORGIVING.pause)
 
 _GAUSSIAN_SCALE = 1.6  # their log-likelihoods spread further than a network's
 _LATER_READING = 1.0
+_SYLLABLE = 12  # frames
 
 
 def cost_scale(model: Model) -> float:
@@ -39,7 +44,7 @@ def cost_scale(model: Model) -> float:
 
 
 class Phones(NamedTuple):
-    """A model's phones, the garbage phone, and then the model's phones again in hurried form."""
+    """A model's phones, the garbage phone, and then each in its other form: hurried, or for garbage, long."""
 
     topology: Topology
     silence: int
@@ -51,11 +56,17 @@ class Phones(NamedTuple):
     @classmethod
     def of(cls, model: Model) -> Phones:
         # Garbage has no preferred length, so it pays nothing to stay or to leave.
-        garbage = Hmm((model.columns,), ((1.0, 1.0),))
+        garbage, long_garbage = (
+            Hmm((model.columns,) * count, tuple(map(tuple, np.eye(count, count + 1) + np.eye(count, count + 1, 1))))
+            for count in (1, _SYLLABLE)
+        )
         index = {phone: at for at, phone in enumerate(model.hmms)}
-        topology = Topology([*model.hmms.values(), garbage, *map(_hurried, model.hmms.values()), garbage])
+        topology = Topology([*model.hmms.values(), garbage, *map(_hurried, model.hmms.values()), long_garbage])
         lot = index.get(phonesets.convert(["oh"], (), "beep", model.phone_set)[0][0], -1) if model.phone_set else -1
         return cls(topology, index[SILENCE], len(index), index.get(SHORT_PAUSE, -1), cost_scale(model), lot)
+
+    def other_form(self, phone: int) -> int:
+        return phone + self.garbage + 1
 
     @property
     def silences(self) -> Ints:
@@ -86,7 +97,7 @@ def script_graph(script: Script, phones: Phones, costs: Costs, *, open_end: bool
 
 def scripts_graph(scripts: Sequence[Script], phones: Phones, costs: Costs, *, open_end: bool = False) -> ScriptGraph:
     """A separate part for each. A junction lies before each token, and states are in order, as the band needs."""
-    costs = Costs(*(min(cost * phones.cost_scale, -NEVER) for cost in costs))
+    costs = costs.scaled(phones.cost_scale)
     layout = _Layout(phones, costs)
     spans = [layout.add(script) for script in scripts]
     start, end, skip = np.full((3, layout.junctions), NEVER, np.float32)
@@ -98,7 +109,7 @@ def scripts_graph(scripts: Sequence[Script], phones: Phones, costs: Costs, *, op
         skip[first + 1 : last + 1] = -costs.next_skip
     graph, places = phones.topology.graph(layout.chains, start, end, skip, costs.next_skip - costs.first_skip)
     if costs.leniency:
-        stray = (places.phone == phones.garbage) * np.float32(costs.leniency)
+        stray = (places.phone % (phones.garbage + 1) == phones.garbage) * np.float32(costs.leniency)
         graph = graph._replace(stay=graph.stay - stray, enter=graph.enter - stray)
     first_states = places.chain.searchsorted([chain for chain, _, _ in spans]).tolist()
     return ScriptGraph(graph, places, np.array(layout.tokens, np.int32), layout.variants, first_states)
@@ -113,7 +124,8 @@ class _Layout:
         self.variants: list[Variant | None] = []
         self.junctions = 0
         self._phones, self._costs = phones, costs
-        garbage = [(-costs.garbage, (phones.garbage,))] if costs.garbage < -NEVER else []
+        stray = phones.other_form(phones.garbage) if costs.long_garbage else phones.garbage
+        garbage = [(-costs.garbage, (stray,))] if costs.garbage < -NEVER else []
         short_pause = [(-costs.pause, (phones.short_pause,))] if phones.short_pause >= 0 else []
         self._pause = -costs.pause, (phones.silence,)
         self._at_ends, self._between = [(0.0, (phones.silence,)), *garbage], [self._pause, *short_pause, *garbage]
@@ -141,8 +153,8 @@ class _Layout:
             target = end if position == len(reading) else self.junctions
             self.chains += [(origin, target, variant[1] - cost, variant[0]) for variant in word]
             self.variants += word
-            if self._costs.hurry < -NEVER:
-                hurried = tuple(phone + self._phones.garbage + 1 for phone in word[0].phones)
+            if self._costs.hurry < -NEVER and self._phones.garbage not in word[0].phones:
+                hurried = tuple(map(self._phones.other_form, word[0].phones))
                 self.chains.append((origin, target, word[0].weight - cost - self._costs.hurry * len(hurried), hurried))
                 self.variants.append(word[0])
             if position < len(reading):

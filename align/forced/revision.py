@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from align.forced.confidence import ANOTHER_TEXT, USUAL_LOSS
+from align.forced.confidence import USUAL_LOSS
 from align.forced.decoder import Decoded, decode
-from align.forced.graph import FORGIVING, STRICT, Costs, Phones
+from align.forced.graph import FORGIVING, STRICT, Phones
 from align.forced.passage import Passage, WordFits, merged
 from align.forced.pronunciations import Script
 from phonesets.errors import LexalignError
@@ -20,7 +20,9 @@ MOST_CELLS = 200_000_000  # frames times states in one search, each of which tak
 _ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
 _LENIENCY = 6.0  # garbage margins, for each unit by which the standard is worse than usual
-_HURRY, _END_SKIP = 4.0, 25.0
+_HURRY = 4.0
+_SECOND = FORGIVING._replace(end_skip=16.0, long_garbage=True)
+_HOPELESS = 0.85  # a mean loss at which leniency would only force in words that nobody says
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 
 _RESTART_WORDS = 6  # the longest false start that is looked for
@@ -46,21 +48,16 @@ def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     if cells(passage, phones) > MOST_CELLS:
         return passage
     excess = _LENIENCY * max(speaker / phones.cost_scale - USUAL_LOSS, 0)
-    garbage, first_skip, next_skip = (cost * (1 + excess) for cost in FORGIVING[:3])
+    dearer = _SECOND.scaled(1 + excess)
     # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.
-    next_skip = min(next_skip, _ALL_SKIPS / max(1, passage.unspoken()))
-    costs = Costs(
-        garbage, first_skip, next_skip, FORGIVING.pause, excess * passage.margin, _HURRY, _END_SKIP * (1 + excess)
-    )
+    next_skip = min(dearer.next_skip, _ALL_SKIPS / max(1, passage.unspoken()))
+    costs = dearer._replace(next_skip=next_skip, pause=_SECOND.pause, hurry=_HURRY, leniency=excess * passage.margin)
     [decoded] = decode([passage.emissions.scores], [passage.script], phones, costs)
     assert decoded, "garbage and skips leave a way through any audio"
     again = passage._replace(decoded=decoded)
-    # Where the text is another's, leniency would only hide it.
-    return (
-        _after_false_starts(again, phones)
-        if mean_loss(again.word_fits(phones)) < ANOTHER_TEXT * phones.cost_scale
-        else passage
-    )
+    if mean_loss(again.word_fits(phones)) > _HOPELESS * phones.cost_scale:
+        return passage
+    return _after_false_starts(again, phones)
 
 
 def mean_loss(fits: WordFits) -> float:
@@ -84,7 +81,7 @@ def made_strict(passages: Iterable[Passage], phones: Phones) -> Iterator[Passage
 def cells(passage: Passage, phones: Phones) -> int:
     """About how many a full search of it has."""
     words = (word for token in passage.script.readings for reading in token for word in reading)
-    count = sum(len(word[0].phones) + sum(len(variant.phones) for variant in word) + 2 for word in words)
+    count = sum(len(word[0].phones) + sum(len(variant.phones) for variant in word) + 5 for word in words)
     return len(passage.decoded.columns) * count * int(np.median(phones.topology.size))
 
 

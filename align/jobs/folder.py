@@ -15,10 +15,12 @@ from align.formats.outputs import CORPUS_FORMATS, check_formats, check_options, 
 from align.formats.tiers import Layout, OutputOptions
 from align.jobs.alignment import Aligned, align_recordings
 from align.jobs.ledger import Ledger, Plan, Receipt
-from align.jobs.loop import Progress
+from align.jobs.loop import Progress, likely_tasks
 from align.jobs.probes import Probes, choose_probes, probes_of
 from align.jobs.report import FAILED, REPORT, Report, Row, format_report, in_order, is_report, report_row
 from align.jobs.settings import Settings
+from align.jobs.workers import early_workers
+from phonesets import journal
 from phonesets.errors import LexalignError, UsageError
 from phonesets.outputs import IS_AN_INPUT, file_digest
 
@@ -104,7 +106,14 @@ def align_corpus(
     """
     corpus, out, formats = Path(corpus).absolute(), Path(out).absolute(), check_formats(formats)
     writer = _Writer(formats, check_options(output or OutputOptions(), formats), addition or Addition())
-    settings = Settings.of(**options)
+    settings, where = Settings.of(**options), {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+    with early_workers(0 if (out / journal.FOLDER).exists() else likely_tasks(corpus), jobs, scheduler):
+        return _align_into(corpus, out, settings, writer, overwrite, where)
+
+
+def _align_into(
+    corpus: Path, out: Path, settings: Settings, writer: _Writer, overwrite: bool, where: dict[str, Any]
+) -> Report:
     recordings = list(map(without_hints, find_recordings(corpus, exclude=out)))
     probes = choose_probes((own for own in recordings if not own.problem), corpus=settings.accent == "auto")
     digest = repr((settings.digest(), writer, len(probes) == 1))
@@ -125,7 +134,6 @@ def align_corpus(
                 plans[plan.name] = plan
                 stale.append((recording, partial(_write, writer, plan)))
 
-        where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
         for recording, result in align_recordings(stale, settings, probes=probes, watch=writer.addition.watch, **where):
             plan = plans[str(recording.name)]
             if isinstance(result, LexalignError):

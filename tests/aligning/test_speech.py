@@ -53,11 +53,11 @@ def test_after_a_false_start_the_words_go_on_the_finished_attempt(aligner, clips
 
 def test_speech_with_phones_under_thirty_milliseconds_keeps_its_words(aligner, clips):
     samples, text = clips[0]
-    blocks = samples[: len(samples) // 480 * 480].reshape(-1, 480)
-    fast = (blocks[:, :160] * np.hanning(162)[1:-1] ** 0.25).ravel()  # a third as long, at the same pitch
+    blocks = samples[: len(samples) // 416 * 416].reshape(-1, 416)
+    fast = (blocks[:, :160] * np.hanning(162)[1:-1] ** 0.25).ravel()  # 2.6 times as fast, at the same pitch
     result = aligner.align(fast, text, RATE)
-    assert len(result.words) >= len(text.split()) - 1
-    assert sum(len(word.phones) for word in result.words) > 0.03**-1 * (result.words[-1].end - result.words[0].start)
+    assert labels(result.words) == text.split()
+    assert any(word.end - word.start < 0.025 * len(word.phones) for word in result.words)
 
 
 def test_a_vowel_held_for_seconds_is_that_vowel(aligner, clips):
@@ -79,7 +79,7 @@ def test_words_swapped_for_others_are_reported(aligner, clips):
     reported = set(labels(result.mismatched + result.unspoken))
     assert reported
     assert reported <= {"she", "is", "a", "well"}
-    assert doubts(result)
+    assert doubts(aligner.align(samples, text.replace("not an ill", "just so very"), RATE))
 
 
 @pytest.mark.parametrize("invented", ["Bye", "Thank you"])
