@@ -54,16 +54,14 @@ def children(data: Path, work: Path, model: str | None) -> Iterator[Row]:
 
 
 def digits(data: Path, work: Path, model: str | None) -> Iterator[Row]:
-    """Word accuracy on single digits, each heard alone, over a loop of the eleven digit words."""
-    wavs, recogniser, errors = (
-        corpora.recordings(corpora.wav_corpus(data, work, "digits")),
-        Recogniser(DIGITS, model),
-        0,
-    )
-    for wav in wavs:
-        heard = [word.word.lower() for word in recogniser.recognise(wav)]
-        errors += max(len(heard), 1) - (corpora.transcript(wav).lower() in heard)
-    yield {"Clips": len(wavs), "Word accuracy": f"{1 - errors / len(wavs):.1%}"}
+    """Word accuracy on single digits at 8 kHz, over a loop of the eleven digit words."""
+    corpus, recogniser = corpora.wav_corpus(data, work, "digits"), Recogniser(DIGITS, model)
+    together = {corpus / f"{name}.wav": own for name, own in recogniser.recognise_corpus(corpus).found.items()}
+    alone = {wav: recogniser.recognise(wav) for wav in corpora.recordings(corpus)}
+    for title, found in (("as a corpus", together), ("each alone", alone)):
+        heard = [(corpora.transcript(wav).lower(), [own.word.lower() for own in found.get(wav, ())]) for wav in alone]
+        errors = sum(max(len(words), 1) - (said in words) for said, words in heard)
+        yield {"Recognised": title, "Clips": len(heard), "Word accuracy": f"{1 - errors / len(heard):.1%}"}
 
 
 def words(data: Path, work: Path, model: str | None) -> Iterator[Row]:

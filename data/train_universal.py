@@ -44,7 +44,7 @@ from align.training.network.targets import Teacher, divided, label_shard
 from align.training.network.trainer import Schedule, fit
 from align.training.ties import rebuilt
 from data.rooms import simulated_rooms
-from data.train_model import ROOMS, clips_of
+from data.train_model import ROOMS, clips_of, offsets
 from lexicon import espeak
 from lexicon.entries import Lexicon
 from lexicon.text.tokens import Kind, Tokeniser
@@ -59,6 +59,16 @@ LENIENCY = 2.0  # while labelling: a pronunciation by rule is often a little wro
 RIDGE = 0.05
 # Field linguists keep the fading end of a word in its last phone, where TIMIT's labellers cut it off.
 WHILE_LABELLING = USUAL_OFFSETS | {f"{name} pause": 0.005 for name in ("vowel", "glide", "nasal", "fricative")}
+
+# Milliseconds beyond the usual offsets: median errors on single words of 24 other languages, from VoxAngeles.
+LATER = {
+    "vowel": {"vowel": 4.5, "glide": 3, "fricative": -4, "stop": -3.5, "pause": 32},
+    "glide": {"vowel": 9, "pause": 30},
+    "nasal": {"vowel": 2.5, "stop": 16, "pause": 20},
+    "fricative": {"vowel": 1.5, "pause": 19},
+    "stop": {"vowel": 7, "glide": 4.5},
+    "pause": {"vowel": -4.5, "glide": -13, "nasal": -10, "fricative": -12, "stop": -4.5},
+}
 
 
 class Language(NamedTuple):
@@ -148,7 +158,7 @@ def universal_model(speech: Path, work: Path, english: Model) -> Model:
         model = trained(with_gaussians(model, shards), shards, schedule, rooms, work / name)
     rest = {code: own for code, own in every.items() if code in HELD_OUT}
     shards += labelled(model, rest, work / "last") * 2
-    return trained(model, shards, LAST, rooms, work / "last")
+    return replace(trained(model, shards, LAST, rooms, work / "last"), offsets=offsets(LATER))
 
 
 def main() -> None:
