@@ -7,14 +7,13 @@ import pytest
 import soundfile
 
 from align import Aligner, LexalignError
-from align.acoustics import UNIVERSAL
 from align.jobs.folder import align_corpus
 from lexicon import espeak
 from lexicon.formats import read_lexicon
 from lexicon.g2p import train_g2p
 from lexicon.pronouncer import Pronouncer
 
-pytestmark = pytest.mark.skipif(not (shutil.which("espeak-ng") and UNIVERSAL.exists()), reason="needs eSpeak NG")
+pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs eSpeak NG")
 
 TEXT = "Sieben Schüler suchen 12 kleine Fische"
 
