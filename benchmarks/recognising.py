@@ -6,6 +6,7 @@ Settings were chosen on every second speaker, so the errors of the others are al
 
 import argparse
 import json
+import resource
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -14,7 +15,7 @@ from pathlib import Path
 from align.applications.references import parse_transcripts
 from align.applications.word_errors import count_errors, total
 from benchmarks.corpora import duration, made_once, recordings, transcript, wav_corpus
-from benchmarks.measuring import JOBS, LEXALIGN, Run, measure, print_table
+from benchmarks.measuring import JOBS, LEXALIGN, measure, print_table
 
 TASKS = {"5K bigram": (5000, 2, True), "20K trigram": (20_000, 3, False)}  # words, order, and whether it is closed
 
@@ -40,13 +41,19 @@ def subset(corpus: Path, every: int, work: Path) -> Path:
 
 
 def row(title: str, command: list[object], corpus: Path, unused: set[str], out: Path) -> dict[str, object]:
-    run: Run = measure(["sh", "-c", 'out=$1; shift; exec "$@" > "$out"', "sh", out, *command], out, 7200)
-    wavs = recordings(corpus)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    run = measure(["sh", "-c", 'out=$1; shift; exec "$@" > "$out"', "sh", out, *command], out, 7200)
+    wavs, processor = recordings(corpus), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     errors = count_errors({wav.stem: transcript(wav) for wav in wavs}, parse_transcripts(out.read_text()).texts)
     shares = total(errors.values()).percentages()
     others = total(errors[wav.stem] for wav in wavs if wav.parent.name in unused).percentages()
     figures = {name: f"{shares[name]:.1f}" for name in ("sub_%", "del_%", "ins_%", "wer_%")}
-    speed = {"time": run.time, "times_real_time": f"{sum(map(duration, wavs)) / run.seconds:.1f}", "memory": run.memory}
+    speed = {
+        "time": run.time,
+        "processor": f"{processor:.0f} s",
+        "times_real_time": f"{sum(map(duration, wavs)) / run.seconds:.1f}",
+        "memory": run.memory,
+    }
     return {"task": title} | figures | {"wer_%_of_unused": f"{others['wer_%']:.1f}"} | speed
 
 

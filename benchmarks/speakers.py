@@ -93,7 +93,7 @@ def meetings(folder: Path) -> Iterator[dict[str, object]]:
     yield row(
         "meetings, N given", reference, {n: Segmenter(speakers=counts[n]).segment(folder / f"{n}.opus") for n in found}
     )
-    yield row("meetings, all as one voice", reference, {n: [own._replace(label="") for own in found[n]] for n in found})
+    yield row("meetings, as one voice", reference, {n: [own._replace(label="") for own in found[n]] for n in found})
 
 
 def main() -> None:

@@ -74,7 +74,7 @@ def fit(examples: Sequence[Floats]) -> Embedder:
     sample = np.concatenate([own[::30] for own in examples])
     scale = 1 / sample.std(axis=0)
     centres, _ = scipy.cluster.vq.kmeans2(sample * scale, SOUNDS, iter=15, minit="points", rng=0)
-    embedder, size = Embedder(scale, centres, scale, scale), round(WINDOW / FEATURES.step)
+    embedder, size = Embedder(scale, centres, scale, scale, scale), round(WINDOW / FEATURES.step)
     means, offsets = [], []
     for own in examples:
         count = len(own) // size
@@ -89,7 +89,8 @@ def fit(examples: Sequence[Floats]) -> Embedder:
         np.cov(means, rowvar=False), within, subset_by_index=(last - DIMENSIONS + 1, last)
     )
     projection = (projection / (spread + 1) ** 0.25).astype(np.float32)  # or a few dimensions would decide alone
-    return Embedder(scale, centres, projection, np.mean(means, axis=0) @ projection)
+    cohort = np.array(means) @ projection
+    return Embedder(scale, centres, projection, cohort.mean(axis=0), cohort - cohort.mean(axis=0))
 
 
 def main() -> None:

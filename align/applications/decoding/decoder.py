@@ -18,10 +18,9 @@ from phonesets.errors import LexalignError
 class Decoder[Item](ABC):
     """It can be sent to a worker."""
 
-    pools_voice = True
-
     def __init__(self, model: Model) -> None:
         self.model = model
+        self.pools_voice = not model.whole_words  # those are trained on single words, each normalised alone
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_scorer"}

@@ -5,6 +5,7 @@ the lattice under the whole language model.
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from phonesets.pauses import is_pause
 
 _PAUSE = -1  # a token that leaves the history as it is; END is a pause between sentences
 _HISTORIES = 24  # kept at each frame
-_BEAM = 12.0  # in the language model's log probability
+_BEAM = 10.0  # in the language model's log probability
 _PATH = np.dtype(
     [("score", np.float32), ("state", np.int32), ("token", np.int32), ("before", np.int32), ("share", np.float16)]
 )
@@ -49,6 +50,8 @@ class LatticeDecoder(Decoder[Token]):
         chains = [Chain(0, 0, 0.0, phones) for _, phones, _ in rows]
         graph = Phones.of(model).topology.graph(chains, *np.zeros((3, 1), np.float32))
         self.tree = make_tree(with_shared_starts(*graph)[0], np.float32([own for _, _, own in rows]) - self.unigrams)
+        # Workers are sent this, so it is narrowed, and leaves behind what it has cached.
+        self.ngrams = replace(ngrams, tokens=ngrams.tokens.astype(np.int32), targets=ngrams.targets.astype(np.int32))
 
     def follow(self, stretches: Iterable[Floats], duration: float) -> list[Token]:
         return self.best_path(word_ends(self.tree, stretches), duration)

@@ -42,7 +42,7 @@ def usual_penalty(model: Model) -> float:
 
 def usual_weights(model: Model) -> tuple[float, float]:
     """The scale of a language model, and the penalty for each of its words."""
-    return (4.0, 0.0) if model.network else (9.0, 0.0)
+    return (5.0, -3.0) if model.network else (9.0, -3.0)
 
 
 class Recogniser:

@@ -32,6 +32,7 @@ class Embedder(NamedTuple):
     centres: Floats  # [sound, cepstrum], scaled
     projection: Floats  # [sound * (cepstrum + 1), dimension]
     origin: Floats  # by dimension: the mean of all voices
+    cohort: Floats  # [voice, dimension]: the mean embeddings of those that it was trained on
 
     def statistics(self, frames: Floats) -> Floats:
         """[frame, sound * (cepstrum + 1)]: each sound's share of the frame, and the frame's weighted offset from it."""

@@ -26,9 +26,10 @@ _WINDOWS_A_VOICE = 3  # at first
 _LONG_PAUSE = 0.3  # seconds
 
 # `benchmarks/speakers.py --tune` measures on the speakers with whom these were chosen.
-_ALIKE = 0.63  # the cosine above which two voices are one
+_FARTHEST = 0.7  # see `_distances`: two voices that are nearer are one
+_NEIGHBOURS = 10  # in the cohort
+_DOUBT = 1.5  # windows: a voice with little more speech than this must differ more
 _COMMON = 0.5  # the share of a recording's mean embedding that is put down to its room and microphone
-_ENOUGH = 4.0  # windows: a voice with less speech must differ more
 _CHANGE = 5.0  # the cost of a change of voice
 _AT_A_PAUSE = 0.6  # the share of it that a long pause spares
 
@@ -71,13 +72,13 @@ def cluster(sums: np.ndarray, lengths: np.ndarray, pauses: np.ndarray, count: in
     """The voice of each span, from what `Embedder.embed` gives and the seconds between the spans."""
     if lengths.sum() < 1 or count == 1:
         return np.zeros(len(sums), int)
-    sums = sums - np.outer(lengths, _COMMON * sums.sum(axis=0) / lengths.sum())
-    voices, fewest = _first_voices(sums, lengths, count or 1), count or 1
+    centred = sums - np.outer(lengths, _COMMON * sums.sum(axis=0) / lengths.sum())
+    voices, fewest = _first_voices(centred, lengths, count or 1), count or 1
     while True:
-        better = _best_voices(sums, pauses, _means(sums, lengths, voices)[0])
+        better = _best_voices(centred, pauses, _means(centred, lengths, voices)[0])
         voices = better if better.max() + 1 >= fewest else voices
         means, totals = _means(sums, lengths, voices)
-        merged = _merged(means, totals, max(fewest, len(totals) // 2), np.inf if count else 1 - _ALIKE)
+        merged = _merged(means, totals, max(fewest, len(totals) // 2), np.inf if count else _FARTHEST)
         if merged.max() == voices.max():
             return voices
         voices = merged[voices]
@@ -109,15 +110,21 @@ def _merged(means: np.ndarray, totals: np.ndarray, fewest: int, farthest: float)
     """The new number of each voice, after the nearest have been merged for as long as the limits allow."""
     groups = np.arange(len(means))
     while groups.max() >= fewest:
-        centres, lengths = _means(means * totals[:, None], totals, groups)
-        doubt = 1 + _ENOUGH * (1 / lengths[:, None] + 1 / lengths)
-        distances = (1 - _directions(centres) @ _directions(centres).T) / doubt
-        np.fill_diagonal(distances, np.inf)
+        distances = _distances(*_means(means * totals[:, None], totals, groups))
         if distances.min() > farthest:
             break
         kept, gone = np.unravel_index(distances.argmin(), distances.shape)
         groups = _renumbered(np.where(groups == gone, kept, groups))
     return groups
+
+
+def _distances(means: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """[voice, voice]: the cosine distance, as a share of that to the nearest strangers, as common voices lie close."""
+    own = _directions(means)
+    usual = np.sort(1 - own @ _directions(load_embedder().cohort).T)[:, :_NEIGHBOURS].mean(axis=1)
+    distances = (1 - own @ own.T) / ((usual[:, None] + usual) / 2) / (1 + _DOUBT * (1 / lengths[:, None] + 1 / lengths))
+    np.fill_diagonal(distances, np.inf)
+    return distances
 
 
 def _best_voices(sums: np.ndarray, pauses: np.ndarray, means: np.ndarray) -> np.ndarray:
