@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from align.applications.retrieval.index import Index, Said, Voice
+from align.applications.retrieval.index import SPOTTING_THRESHOLD, Index, Said, Voice
+from align.applications.spotting.spotter import THRESHOLD
 from benchmarks.corpora import recordings, transcript, wav_corpus
 from benchmarks.measuring import LEXALIGN, print_table
 
@@ -51,12 +52,20 @@ def main() -> None:
     asked, relevant = queries(texts), Counter(map(topic, texts))
     keywords, spotted = sorted({word for words in asked.values() for word in words}), arguments.work / "spotted.ctm"
     (listed := arguments.work / "query-words.txt").write_text("\n".join(keywords))
-    with spotted.open("w") as out:
-        subprocess.run([*LEXALIGN, "spot", str(corpus), "--keywords", str(listed)], stdout=out, check=True)
-    written = Index(Voice(name, "", [Said(word, 0, 0) for word in words]) for name, words in texts.items())
-    best, found = (mean_average_precision(index, asked, relevant) for index in (written, Index.read(spotted)))
-    row = {"queries": len(asked), "keywords": len(keywords), "transcripts": f"{best:.3f}", "spotted": f"{found:.3f}"}
-    print_table("Mean average precision", [row | {"share_%": f"{100 * found / best:.1f}"}])
+    command = [*LEXALIGN, "spot", str(corpus), "--keywords", str(listed), "--threshold", str(SPOTTING_THRESHOLD)]
+    hits = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines(keepends=True)
+    indexes = {"transcripts": Index(Voice(name, "", [Said(word, 0, 0) for word in texts[name]]) for name in texts)}
+    for threshold in (SPOTTING_THRESHOLD, THRESHOLD):
+        spotted.write_text("".join(hit for hit in hits if float(hit.split()[5]) >= threshold))
+        indexes[f"spotted at {threshold}"] = Index.read(spotted)
+    speakers = {own.name.removeprefix("ls") for own in sorted(corpus.iterdir())[1::2]}
+    unused = {name: words for name, words in asked.items() if name.partition("-")[0] in speakers}
+    rows = []
+    for title, own in (("all", asked), ("of speakers not used to choose the threshold", unused)):
+        found = {name: mean_average_precision(index, own, relevant) for name, index in indexes.items()}
+        shares = {name: f"{value:.3f} ({100 * value / found['transcripts']:.0f}%)" for name, value in found.items()}
+        rows.append({"queries": f"{title}: {len(own)}"} | shares)
+    print_table(f"Mean average precision, with {len(keywords)} keywords", rows)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def test_spotted_words_count_by_their_scores(tmp_path):
 def test_audio_without_labels_is_spotted(example):
     query = "amiable respectable"
     names = [own.recording[-4:] for own in open_index(example, query).search(query)]
-    assert names == ["0920", "0930"]
+    assert set(names[:2]) == {"0920", "0930"}
 
 
 def test_the_command_on_an_alignment(lexalign, aligner, clips, tmp_path):

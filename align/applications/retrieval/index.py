@@ -21,6 +21,8 @@ from phonesets.files import read_text
 from phonesets.memo import Memo
 from phonesets.pauses import is_pause
 
+SPOTTING_THRESHOLD = 0.02  # a doubtful hit counts for little in a ranking, so it is worth having
+
 _SATURATION, _LENGTH_SHARE = 1.2, 0.75  # BM25's usual k1 and b
 _CONTEXT, _NEAR = 5, 5.0  # words and seconds on each side of a hit
 _PHRASE_GAP, _PHONE_GAP = 2.0, 0.02  # seconds that end a run of words, and of phones
@@ -53,7 +55,8 @@ class Match(NamedTuple):
     weight: float
 
     def __str__(self) -> str:
-        return " ".join(f"{self.speaker}{':' * bool(self.speaker)} {self.before} [{self.text}] {self.after}".split())
+        speaker, doubt = f"{self.speaker}:" * bool(self.speaker), f" ({self.weight:.2f})" * (self.weight < 1)
+        return " ".join(f"{speaker} {self.before} [{self.text}{doubt}] {self.after}".split())
 
 
 class Result(NamedTuple):
@@ -117,7 +120,9 @@ class Index:
 
         if any(term.kind is Kind.PHONES for term in parse_query(query)):
             raise UsageError("a pattern of phones needs timed phones; align the recordings first", corpus)
-        findings = Spotter([" ".join(term.parts) for term in parse_query(query)], model).spot_corpus(corpus, **where)
+        findings = Spotter([" ".join(term.parts) for term in parse_query(query)], model).spot_corpus(
+            corpus, threshold=SPOTTING_THRESHOLD, **where
+        )
         voices = [Voice(name, "", [Said(*hit[1:]) for hit in hits]) for name, hits in findings.found.items()]
         return cls(voices, findings.durations, findings.failures.values())
 
