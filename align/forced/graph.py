@@ -23,6 +23,7 @@ class Costs(NamedTuple):
     pause: float = 0.0
     leniency: float = 0.0  # for each frame of garbage, beyond the model's margin
     end_skip: float = -NEVER  # in place of `first_skip` for the last words, which recognisers invent
+    swap: float = -NEVER  # to leave out one word, with garbage in its place
     hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
     long_garbage: bool = False  # it lasts a syllable at least, which takes many more states
 
@@ -124,8 +125,8 @@ class _Layout:
         self.variants: list[Variant | None] = []
         self.junctions = 0
         self._phones, self._costs = phones, costs
-        stray = phones.other_form(phones.garbage) if costs.long_garbage else phones.garbage
-        garbage = [(-costs.garbage, (stray,))] if costs.garbage < -NEVER else []
+        self._stray = phones.other_form(phones.garbage) if costs.long_garbage else phones.garbage
+        garbage = [(-costs.garbage, (self._stray,))] if costs.garbage < -NEVER else []
         short_pause = [(-costs.pause, (phones.short_pause,))] if phones.short_pause >= 0 else []
         self._pause = -costs.pause, (phones.silence,)
         self._at_ends, self._between = [(0.0, (phones.silence,)), *garbage], [self._pause, *short_pause, *garbage]
@@ -145,6 +146,10 @@ class _Layout:
                 for rank, reading in enumerate(readings or _noise(self._phones)):
                     self._add_reading(reading, here, _LATER_READING * rank)
                 self.tokens += [at] * (len(chains) - len(self.tokens))
+                if self._costs.swap < -NEVER:
+                    chains.append((here, here + 1, -self._costs.swap, (self._stray,)))
+                    variants.append(None)
+                    self.tokens.append(-1)
         return span
 
     def _add_reading(self, reading: Reading, origin: int, cost: float) -> None:

@@ -81,7 +81,7 @@ def made_strict(passages: Iterable[Passage], phones: Phones) -> Iterator[Passage
 def cells(passage: Passage, phones: Phones) -> int:
     """About how many a full search of it has."""
     words = (word for token in passage.script.readings for reading in token for word in reading)
-    count = sum(len(word[0].phones) + sum(len(variant.phones) for variant in word) + 5 for word in words)
+    count = sum(len(word[0].phones) + sum(len(variant.phones) for variant in word) + 9 for word in words)
     return len(passage.decoded.columns) * count * int(np.median(phones.topology.size))
 
 
