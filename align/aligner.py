@@ -108,7 +108,7 @@ class Aligner:
         """
         if self._universal:
             probes = list(probes)
-            self._extend([*clips, *probes])
+            self.prepare([*clips, *probes])
         results: Results = {clip: self._align_long(clip) for clip in clips if not _is_short(clip)}
         if not (short := [clip for clip in clips if clip not in results]):
             return results
@@ -151,15 +151,17 @@ class Aligner:
                     notes.append(f"some unknown words were aligned as any sound: {pronouncer.reason(word)}")
         return lines, list(dict.fromkeys(notes))
 
-    def _extend(self, clips: Sequence[Clip]) -> None:
-        """Give the universal model all the phones that these clips need, before any is searched."""
+    def prepare(self, clips: Iterable[Clip]) -> None:
+        """Give a universal model all the phones that these clips need, pronouncing their words at once."""
+        if not self._universal:
+            return
         [vocabulary] = self.vocabularies.values()
         vocabulary.extend(chain.from_iterable(self._readable(clips).values()))
         if vocabulary.model is not self.model:
             self.model = vocabulary.model
             self.scorer, self.phones, self._refine = Scorer(self.model), Phones.of(self.model), Refiner(self.model)
 
-    def _readable(self, clips: Sequence[Clip]) -> dict[Clip, list[Token]]:
+    def _readable(self, clips: Iterable[Clip]) -> dict[Clip, list[Token]]:
         """The tokens of each clip whose transcript can be read."""
         tokens = {}
         for clip in clips:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from align.alignment import Alignment, Utterance
 from align.corpus.recordings import Recording, without_hints
+from align.forced.languages import is_foreign
 from align.formats.tiers import AlignedRecording
 from align.jobs.loop import Progress, attempt, over_corpus
 from align.jobs.probes import Probes, choose_probes, probes_of
@@ -69,7 +70,8 @@ def align_recordings[Result](
     tasks = [_Task(first, probes_of(first, probes), finish, own) for own, first, finish in sound]
     run = _Run(settings, settings.digest(), len(probes) == 1, watch)  # one folder says nothing about who speaks in it
     where: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
-    for task, result in over_corpus(partial(_align, run), tasks, attrgetter("recording"), **where):
+    mixed = is_foreign(settings.language)  # eSpeak NG takes as long to start as a short clip does to align
+    for task, result in over_corpus(partial(_align, run), tasks, attrgetter("recording"), mixed=mixed, **where):
         yield task.given, result
 
 
@@ -109,6 +111,7 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
     usual_accent = cache(lambda: aligner.accent_of(readable(next(iter(probes.values())).corpus)))
 
     results: dict[Clip, Alignment | LexalignError] = {}
+    aligner.prepare(clip for utterances in by_speaker.values() for clip in readable(utterances))
     for speaker, utterances in by_speaker.items():
         clips, known = list(readable(utterances)), readable(probes[speaker].utterances)
         results |= aligner.align_clips(clips, known, many_voices=run.many_voices, usual_accent=usual_accent)

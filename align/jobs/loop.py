@@ -25,6 +25,7 @@ def over_corpus[Item, Result](
     items: Sequence[Item],
     recording: Callable[[Any], Recording] = lambda item: item,
     *,
+    mixed: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -32,10 +33,12 @@ def over_corpus[Item, Result](
     """Each item with its result, as they come. Items are recordings, or else `recording` gives an item's.
 
     `work` is sent to workers. It takes some of one speaker's items, and gives a result or an error for each, in order.
+    With `mixed`, speakers who have little are sent together.
     """
     recordings = [recording(item) for item in items]
     weights = [weight(own) for own in recordings]
-    groups = [[items[at] for at in group] for group in divide(recordings, weights)]
+    division = divide(recordings, weights)
+    groups = [[items[at] for at in group] for group in (_packed(division, weights) if mixed else division)]
     few, done = len(items) < _FEW_FILES and sum(weights) < _FEW_BYTES, 0
     with workers(1 if few else len(groups), jobs, scheduler) as pool:
         if progress:
@@ -99,6 +102,17 @@ def divide(recordings: Sequence[Recording], weights: Sequence[int]) -> list[list
         own.sort(key=lambda at: -weights[at])
         groups += [own[first::count] for first in range(count)]
     return sorted(groups, key=lambda group: -sum(weights[at] for at in group))
+
+
+def _packed(groups: Iterable[list[int]], weights: Sequence[int]) -> Iterator[list[int]]:
+    packed, total = list[int](), 0
+    for group in groups:
+        packed, total = packed + group, total + sum(weights[at] for at in group)
+        if total >= _FEW_BYTES or len(packed) >= _FEW_FILES:
+            yield packed
+            packed, total = [], 0
+    if packed:
+        yield packed
 
 
 def _each[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | LexalignError]:
