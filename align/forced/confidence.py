@@ -13,8 +13,8 @@ if TYPE_CHECKING:  # reports use this module, and have no use for JAX
     from align.forced.passage import WordFits
 
 DOUBTFUL_BELOW = 0.5
-# Mean losses, in garbage margins: that of clear speech, and one that hardly any speaker's own words reach.
-USUAL_LOSS, ANOTHER_TEXT = 0.22, 0.6
+# Losses, in garbage margins: the usual standard of a speaker, and a mean that hardly any speaker's own words reach.
+USUAL_LOSS, ANOTHER_TEXT = 0.16, 0.6
 
 _TYPICAL_WORD = 0.3  # seconds
 _MUCH_UNTRANSCRIBED = 1.0  # seconds
@@ -28,7 +28,7 @@ _MANY_MISMATCHED, _MISMATCHED_SHARE = 2, 0.12
 _EVEN_SPREAD, _SPREAD_POWER, _LOSS_WEIGHT = 0.075, 3.5, 0.9
 _REACH, _TEXT_POWER = 3, 14
 _NEIGHBOURS = np.ones(2 * _REACH + 1)
-_MISMATCH_STANDARDS, _MISMATCH_LOSS, _MISMATCH_FRAMES = 1.5, 0.4, 4.0
+_MISMATCH_STANDARDS, _MISMATCH_LOSS, _MISMATCH_FRAMES = 2.0, 0.4, 4.0
 
 type Values = NDArray[np.float64]
 

@@ -25,7 +25,7 @@ class Costs(NamedTuple):
     end_skip: float = -NEVER  # in place of `first_skip` for the last words, which recognisers invent
     swap: float = -NEVER  # to leave out one word, with garbage in its place
     hurry: float = -NEVER  # for each phone of a word that is said in two frames a phone, and not three
-    long_garbage: bool = False  # it lasts a syllable at least, which takes many more states
+    long_garbage: bool = False  # it lasts a short syllable at least, which takes many more states
 
     def scaled(self, scale: float) -> Costs:
         return Costs._make([*(min(cost * scale, -NEVER) for cost in self[:-1]), self.long_garbage])
@@ -37,7 +37,7 @@ STRICT = FAITHFUL._replace(pause=FORGIVING.pause)
 
 _GAUSSIAN_SCALE = 1.6  # their log-likelihoods spread further than a network's
 _LATER_READING = 1.0
-_SYLLABLE = 12  # frames
+_SYLLABLE = 7  # frames
 
 
 def cost_scale(model: Model) -> float:

@@ -1,7 +1,8 @@
 """A second search of the passages in which the first departs from the transcript, by the speaker's own standard.
 
 One garbage margin cannot serve both a child, whose every word fits loosely, and a careless transcript of clear speech.
-So garbage and skips are made dearer the worse the speaker's surer words fit. Words may now be hurried, too.
+So garbage and skips are made dearer the worse the speaker's surer words fit. A word may now also be hurried, or
+swapped for garbage.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,9 +20,11 @@ MOST_CELLS = 200_000_000  # frames times states in one search, each of which tak
 
 _ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
-_LENIENCY = 6.0  # garbage margins, for each unit by which the standard is worse than usual
+_SURER = 0.4  # the share of a speaker's speech that sets their standard
+_LENIENCY = 8.0  # garbage margins, for each unit by which the standard is worse than usual
+_STERNEST = 0.25  # the most that is taken off for a speaker who fits better
 _HURRY = 4.0
-_SECOND = FORGIVING._replace(end_skip=16.0, long_garbage=True)
+_SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=20.0, swap=50.0, long_garbage=True)
 _HOPELESS = 0.85  # a mean loss at which leniency would only force in words that nobody says
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 
@@ -31,9 +34,9 @@ _PREFER_LATER = 0.3  # garbage margins for each frame by which the finished atte
 
 
 def standard(fits: Iterable[WordFits]) -> float:
-    """How a speaker's words fit: the loss that two thirds of their speech is within, so wrong words don't count."""
+    """How a speaker's words fit: the loss that the surer part of their speech is within, so wrong words don't count."""
     frames, loss = (np.concatenate(parts) for parts in zip(*fits, ([_PRIOR_FRAMES], [USUAL_LOSS]), strict=True))
-    return float(np.quantile(loss, 2 / 3, weights=frames, method="inverted_cdf"))
+    return float(np.quantile(loss, _SURER, weights=frames, method="inverted_cdf"))
 
 
 def is_in_doubt(passage: Passage, fits: WordFits, phones: Phones) -> bool:
@@ -47,7 +50,7 @@ def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     """`speaker` is their `standard`."""
     if cells(passage, phones) > MOST_CELLS:
         return passage
-    excess = _LENIENCY * max(speaker / phones.cost_scale - USUAL_LOSS, 0)
+    excess = max(_LENIENCY * (speaker / phones.cost_scale - USUAL_LOSS), -_STERNEST)
     dearer = _SECOND.scaled(1 + excess)
     # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.
     next_skip = min(dearer.next_skip, _ALL_SKIPS / max(1, passage.unspoken()))
@@ -127,7 +130,7 @@ def _moved_later(decoded: Decoded, end: int, passage: Passage, phones: Phones) -
     def merit(at: int) -> float:
         if not (own := tries[at]):
             return -np.inf
-        moved = own.lengths @ ((own.token > at) & (own.token <= count))
+        moved = min(own.lengths @ ((own.token > at) & (own.token <= count)), own.lengths @ (own.token == at))
         return own.score + _PREFER_LATER * passage.margin * moved
 
     best = max(range(count + 1), key=merit)
