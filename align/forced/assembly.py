@@ -17,6 +17,7 @@ from align.forced.graph import Phones
 from align.forced.passage import Passage, WordFits
 from lexicon.text.tokens import Kind, Token
 
+_SHORTEST_GAP = 0.05  # seconds: anything less is a click, and not speech
 _new = tuple.__new__  # a corpus has a million phones, and a named tuple's own constructor takes twice as long
 
 
@@ -66,11 +67,12 @@ def assemble(
             unspoken += _unspoken(tokens[expected:token], own[0].start)
         expected = token + 1
     unspoken += _unspoken(tokens[expected:], words[-1].end if words else float(edges[0]))
+    gaps = (Gap(*edges[at : at + 2].tolist()) for at in decoded.stray(phones).nonzero()[0])
     odd = (words[at] for at in is_mismatch(fits, standard, phones.cost_scale)[said].nonzero()[0].tolist())
     return Alignment(
         tuple(words),
         float(edges[-1]),
-        untranscribed=tuple(Gap(*edges[at : at + 2].tolist()) for at in decoded.stray(phones).nonzero()[0]),
+        untranscribed=tuple(gap for gap in gaps if gap.end - gap.start >= _SHORTEST_GAP),
         unspoken=tuple(unspoken),
         unknown=tuple(variant.unknown for variant in variants if variant.unknown),
         accent=passage.accent,

@@ -27,6 +27,7 @@ _MANY_MISMATCHED, _MISMATCHED_SHARE = 2, 0.12
 # A logistic model of errors, fitted on four TIMIT speakers in noise, far away, and beside another talker.
 _EVEN_SPREAD, _SPREAD_POWER, _LOSS_WEIGHT = 0.075, 3.5, 0.9
 _REACH, _TEXT_POWER = 3, 14
+_FEWEST_FRAMES = 70  # less speech than this is too little to show that the text is wrong
 _NEIGHBOURS = np.ones(2 * _REACH + 1)
 _MISMATCH_STANDARDS, _MISMATCH_LOSS, _MISMATCH_FRAMES = 2.0, 0.4, 4.0
 
@@ -46,7 +47,8 @@ def word_confidence(fits: WordFits, spreads: Values, scale: float) -> Values:
     """
     odds = (spreads / _EVEN_SPREAD) ** _SPREAD_POWER * np.exp(_LOSS_WEIGHT * np.minimum(fits.loss / scale, 3))
     frames, lost = (np.convolve(own, _NEIGHBOURS)[_REACH:-_REACH] for own in (fits.frames, fits.frames * fits.loss))
-    around = np.where(fits.frames > 0, lost / np.maximum(frames, 1) / scale, ANOTHER_TEXT)
+    lacking = np.maximum(_FEWEST_FRAMES - frames, 0)
+    around = np.where(fits.frames > 0, (lost / scale + lacking * USUAL_LOSS) / (frames + lacking), ANOTHER_TEXT)
     return 1 / (1 + odds) / (1 + (around / ANOTHER_TEXT) ** _TEXT_POWER)
 
 

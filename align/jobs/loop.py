@@ -122,10 +122,12 @@ def _each[Item, Result](function: Callable[[Item], Result], items: Sequence[Item
 def _numbered[Item, Result](
     work: Work[Item, Result], task: tuple[int, Sequence[Item]]
 ) -> tuple[int, list[Result | LexalignError]]:
-    def results(items: Sequence[Item]) -> list[Result | LexalignError]:
-        found = attempt(lambda: list(work(items)))
-        if not isinstance(found, LexalignError):
-            return found
-        return [found] if len(items) == 1 else [result for item in items for result in results([item])]
+    return task[0], _results(work, task[1])
 
-    return task[0], results(task[1])
+
+def _results[Item, Result](work: Work[Item, Result], items: Sequence[Item]) -> list[Result | LexalignError]:
+    """Not a closure, whose cycle would keep each task's `work`, and any large model in it, until a rare collection."""
+    found = attempt(lambda: list(work(items)))
+    if not isinstance(found, LexalignError):
+        return found
+    return [found] if len(items) == 1 else [result for item in items for result in _results(work, [item])]
