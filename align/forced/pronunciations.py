@@ -69,6 +69,7 @@ class Vocabulary:
         self._phone_set, self._output_set = model.phone_set, output_set
         self._reductions = model.reductions if reduced else {}
         self._universal, self.needed = model if model.attributes else None, set[str]()
+        self.inventory = [] if self._universal else list(model.hmms)  # a universal model has no fixed one
         self._use(model)
         self._labeller = None
         if keywords:
