@@ -206,7 +206,15 @@ def test_the_two_passes_find_what_the_whole_search_does(seed):
 @pytest.fixture(scope="module")
 def recogniser(example):
     lines = [lab.read_text() for lab in sorted(example.rglob("*.lab"))]
-    return Recogniser(train_language_model([*lines, "knot ann il mite bean maid", "你好"]))
+    return Recogniser(
+        train_language_model(
+            [
+                *lines,
+                "knot ann il mite bean maid",
+            ],
+            include=["☺"],
+        )
+    )
 
 
 def test_the_language_model_chooses_between_words_that_sound_alike(recogniser, example):
@@ -218,7 +226,7 @@ def test_the_language_model_chooses_between_words_that_sound_alike(recogniser, e
     )
     assert " ".join(own.word for own in found["reader/austen-0880"]) == "he was not an ill disposed young man"
     assert all(0 < own.confidence <= 1 and own.start < own.end for words in found.values() for own in words)
-    assert "with no pronunciation, so left out: 你" in " ".join(recogniser.notes)
+    assert "with no pronunciation, so left out: ☺" in " ".join(recogniser.notes)
 
 
 def test_a_long_recording_is_many_sentences(recogniser, example):

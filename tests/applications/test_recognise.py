@@ -94,7 +94,24 @@ def test_digits_with_the_built_in_model(shared):
     recogniser = Recogniser(digits)
     heard = {lab: " ".join(own.word for own in recogniser.recognise(lab.with_suffix(".opus"))) for lab in said}
     assert total(count_errors(said, heard).values()).accuracy > 85
-    assert recogniser.recognise(np.zeros(16000), 16000) == []
+
+
+@pytest.mark.parametrize("seconds", [1, 45])
+def test_digital_silence_holds_no_word(seconds):
+    assert Recogniser(["oh", "ah", "one"]).recognise(np.zeros(16000 * seconds), 16000) == []
+
+
+def test_short_clips_are_normalised_with_their_folder(shared):
+    folder = min((shared / "speech" / "digits").iterdir())
+    recogniser = Recogniser("zero one two three four five six seven eight nine".split())
+    found = recogniser.recognise_corpus(folder, jobs=1).found
+    said = {name: (folder / f"{name}.lab").read_text() for name in found}
+    alone = {name: recogniser.recognise(folder / f"{name}.opus") for name in found}
+    pooled, plain = (
+        total(count_errors(said, {name: " ".join(w.word for w in side[name]) for name in side}).values()).accuracy
+        for side in (found, alone)
+    )
+    assert pooled > plain + 3
 
 
 def test_a_whole_word_model_needs_no_word_list(example):

@@ -74,7 +74,7 @@ def test_a_keyword_uses_its_own_phones_wherever_it_is_in_the_list(keywords):
     assert [hmms[phone] for phone in special] == [own["m_02"], model.hmms["ey"], own["l_02"]]
 
 
-@pytest.mark.parametrize("keywords", [[], "word", ["你好"]])
+@pytest.mark.parametrize("keywords", [[], "word", ["☺"]])
 def test_keywords_that_cannot_be_spotted_are_refused(keywords):
     with pytest.raises(UsageError):
         Spotter(keywords)

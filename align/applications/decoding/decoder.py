@@ -5,14 +5,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from align.acoustics.emissions import ahead, batch_seconds, model_input, score_banks, score_stretches
 from align.acoustics.model import Model
 from align.acoustics.scoring import Scorer
 from align.arrays import Floats
 from align.audio.clip import Clip, in_batches
 from align.audio.samples import Audio
+from align.features.filterbank import filterbank
 from align.features.front_end import LONGEST_WHOLE, open_clip, speaker_voice
 from phonesets.errors import LexalignError
+
+_FLAT = 1e-3  # a filterbank that varies less is of digital silence
 
 
 class Decoder[Item](ABC):
@@ -57,12 +62,21 @@ class Decoder[Item](ABC):
             for clip in batch:
                 try:
                     if clip.seconds <= LONGEST_WHOLE:
-                        [short[clip]] = model_input(clip, self.model, voice)
+                        [short[clip]] = map(self._audible, model_input(clip, self.model, voice))
                     else:
-                        stretches = ahead(score_stretches(model_input(clip, self.model), self._scorer))
+                        stretches = ahead(
+                            score_stretches(map(self._audible, model_input(clip, self.model)), self._scorer)
+                        )
                         results[clip] = list(self.follow((own.scores for own in stretches), clip.end))
                 except LexalignError as error:
                     results[clip] = error
             scores = [own.scores for own in score_banks(list(short.values()), self._scorer)]
             results.update(zip(short, self.side_by_side(scores, [clip.end for clip in short]), strict=True))
         return results
+
+    def _audible(self, bank: Floats) -> Floats:
+        """Once normalised, nothing but zeros looks to a network like a steady vowel, so a hiss takes its place."""
+        if not self.model.network or np.ptp(bank, axis=0).max() > _FLAT:
+            return bank
+        hiss = np.random.default_rng(0).standard_normal(len(bank) * self.model.features.hop, np.float32)
+        return filterbank(hiss / 1000, self.model.features)

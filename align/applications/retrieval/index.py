@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
-from math import log
+from math import log, sqrt
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,7 @@ from phonesets.files import read_text
 from phonesets.memo import Memo
 from phonesets.pauses import is_pause
 
-SPOTTING_THRESHOLD = 0.02  # a doubtful hit counts for little in a ranking, so it is worth having
+SPOTTING_THRESHOLD = 0.01  # a doubtful hit counts for little in a ranking, so it is worth having
 
 _SATURATION, _LENGTH_SHARE = 1.2, 0.75  # BM25's usual k1 and b
 _CONTEXT, _NEAR = 5, 5.0  # words and seconds on each side of a hit
@@ -133,7 +133,7 @@ class Index:
         for term in parse_query(query):
             counts = defaultdict[str, float](float)
             for name, match in self._sounds(term.parts) if term.kind is Kind.PHONES else self._words(term):
-                counts[name] += match.weight
+                counts[name] += sqrt(match.weight)  # a word that is asked for is likelier than its score says
                 hits[name].add(match)
             spread = sum(min(count, 1) for count in counts.values())  # over how many recordings
             rarity = log(1 + (len(self._lengths) - spread + 0.5) / (spread + 0.5))
