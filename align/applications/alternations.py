@@ -6,7 +6,7 @@ from typing import NamedTuple
 from align.review.edit_distance import Costs
 from phonesets.errors import LexalignError
 
-_MOST_PAIRS = 2_000_000  # of words, in an utterance with alternations: about 1,400 on each side
+_MOST_PAIRS = 1_000_000  # of words, in an utterance with alternations: about 1,000 on each side
 _MARKUP = re.compile("[{;*@]")
 _TAG = re.compile(r"(?<!\\);.*|(?<=.)\*$")
 _NO_WORD = 0.001  # the cost of passing an `@`, so that it never wins a tie
@@ -24,7 +24,7 @@ def closest_wordings(said: str, heard: str, costs: Costs, name: str) -> tuple[li
     ours, theirs = _network(said, name), _network(heard, name)
     if any(len(arc.before) > 1 for arc in (*ours, *theirs)):
         if len(ours) * len(theirs) > _MOST_PAIRS:
-            raise LexalignError(f"{name!r} is too long for alternations; the limit is about 1,400 words on each side")
+            raise LexalignError(f"{name!r} is too long for alternations; the limit is about 1,000 words on each side")
         ours, theirs = _cheapest(ours, theirs, costs)
     return [arc.word for arc in ours if arc.word is not None], [arc.word for arc in theirs if arc.word is not None]
 
