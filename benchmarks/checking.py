@@ -3,15 +3,20 @@
 import shutil
 import sys
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
+from time import process_time
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import soundfile
 
 from align.audio.samples import read_audio
 from align.review.check import check_corpus
+from align.review.index import INDEX, write_index
 from align.review.sound import measure as measure_sound
-from benchmarks.corpora import argument_parser, recordings, transcript, wav_corpus
+from benchmarks.corpora import argument_parser, duration, made_once, recordings, transcript, wav_corpus
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table
 
 # What is planted: the fault that should be named, and how the samples are changed.
@@ -91,8 +96,42 @@ def speed(data: Path, work: Path, parts: list[str], timeout: float) -> None:
     print_table("Time", rows)
 
 
+def index(data: Path, work: Path, _parts: list[str], _timeout: float, count: int = 10_000) -> None:
+    """In CPU time, on a corpus of links to the test speech's shorter half."""
+    from playwright.sync_api import sync_playwright
+
+    files = sorted(recordings(wav_corpus(data, work, "test")), key=duration)
+    files = files[: len(files) // 2]
+
+    def link(folder: Path) -> None:
+        for at, file in zip(range(count), cycle(files)):
+            (own := folder / file.parent.name).mkdir(exist_ok=True)
+            for suffix in (".wav", ".lab"):
+                (own / f"{at}{suffix}").symlink_to(file.with_suffix(suffix).resolve())
+
+    corpus, out, spent = made_once(work / "checking" / f"links-{count}", link), work / "checking" / "indexed", []
+    shutil.rmtree(out, ignore_errors=True)
+
+    def timed_index(*arguments: Any, **options: Any) -> Any:
+        start = process_time()
+        written = write_index(*arguments, **options)
+        spent.append(process_time() - start)
+        return written
+
+    start = process_time()
+    with patch("align.review.check.write_index", timed_index):
+        check_corpus(corpus, out, jobs=1)
+    rest = process_time() - start - spent[0]
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_context(offline=True).new_page()
+        page.goto((out / INDEX).resolve().as_uri())
+        opened = page.evaluate("new Promise(done => requestAnimationFrame(() => done(performance.now())))")
+    row = {"recordings": count, "pages": len(list(out.rglob("*.html"))) - 1, "opens in": f"{opened / 1000:.2f} s"}
+    print_table("The index", [row | {"index and pages": f"{spent[0]:.1f} s", "the rest of check": f"{rest:.1f} s"}])
+
+
 if __name__ == "__main__":
-    suites = {"faults": faults, "snr": snr, "speed": speed}
+    suites = {"faults": faults, "snr": snr, "speed": speed, "index": index}
     parser = argument_parser(__doc__, suites)
     parser.add_argument("--parts", nargs="+", default=["test"], help="the folders of speech/ to use (default: test)")
     arguments = parser.parse_args()

@@ -85,7 +85,7 @@ def _assign(profiles: np.ndarray, targets: np.ndarray, random: np.random.Generat
     excess -= targets[:, None] * profiles.sum(axis=0)
     sizes = Counter(parts.tolist())
     for one in random.integers(count, size=min(_ATTEMPTS, 20 * count)):
-        others, here = random.integers(count, size=min(count, _PARTNERS)), parts[one]
+        others, here = random.integers(count, size=min(count, _PARTNERS)), int(parts[one])
         # The candidates: a swap with each of the others, then a move to each list, unless that would empty this one.
         places = np.concatenate([parts[others], np.arange(len(targets) if sizes[here] > 1 else 0)])
         leaving = np.tile(profiles[one], (len(places), 1))
@@ -94,7 +94,7 @@ def _assign(profiles: np.ndarray, targets: np.ndarray, random: np.random.Generat
         change += (leaving * (leaving + 2 * excess[places])).sum(axis=1) / targets[places]
         change[places == here] = np.inf
         if change[best := int(change.argmin())] < -1e-12:
-            parts[one] = there = places[best]
+            parts[one] = there = int(places[best])
             excess[here] -= leaving[best]
             excess[there] += leaving[best]
             if best < len(others):

@@ -52,7 +52,7 @@ class Tier(NamedTuple):
 class Place(NamedTuple):
     """Where a page stands among a corpus's. Links are relative."""
 
-    index: str
+    overview: str  # the index
     previous: str
     next: str
     rank: str

@@ -169,9 +169,9 @@ def _mismatched(alignment: Alignment, joins: Sequence[_Join], gaps: _Spans) -> l
             places += [at - 1, at]
     for token in alignment.unspoken:
         at = bisect_left(offsets, token.span[0])
-        before = alignment.text[words[at - 1].span[0] : token.span[0]].split() if at else ["."]
-        after = alignment.text[token.span[0] : words[at].span[0]].split() if at < len(words) else ["."]
-        places += [own for own, run in ((at - 1, before), (at, after)) if not any(ends_sentence(w, "") for w in run)]
+        earlier = alignment.text[words[at - 1].span[0] : token.span[0]].split() if at else ["."]
+        later = alignment.text[token.span[0] : words[at].span[0]].split() if at < len(words) else ["."]
+        places += [own for own, run in ((at - 1, earlier), (at, later)) if not any(ends_sentence(w, "") for w in run)]
     return sorted(set(places))
 
 

@@ -57,7 +57,7 @@ def _sound(waveform: Any, spectrogram: Any, samples: np.ndarray, start: float, e
     waveform.set_yticks([])
     frames = framed(emphasised(samples, 0.97, _WINDOW // 2), _WINDOW, hop) * np.hanning(_WINDOW).astype(np.float32)
     levels = 10 * np.log10(spectra(frames, _SIZE).T + 1e-12)
-    extent, top = (start, end, 0, RATE / 2000), max(levels.max(), -_RANGE)
+    extent, top = (start, end, 0, RATE / 2000), max(float(levels.max()), -_RANGE)
     spectrogram.imshow(levels, "Greys", origin="lower", aspect="auto", extent=extent, vmin=top - _RANGE, vmax=top)
     spectrogram.set_yticks([2, 4, 6])
     spectrogram.set_ylabel("kHz", size=_POINTS)
