@@ -24,6 +24,10 @@ _PAUSE, _LONG_PAUSE, _SILENCE = (
 )  # seconds: enough for a clean cut; as good as a full stop; too long to keep
 _LONGEST_SENTENCE = 40.0  # seconds: beyond this, a fault costs only the words between two pauses
 _STRAY = 0.3  # seconds: an untranscribed sound that is shorter is a breath or a click
+# Confidence below the first of each pair adds up along a run, and the sentence is left out when it passes the second.
+_FITS, _MISFIT_SECONDS = 0.75, 0.15  # of phones, by their length
+_SURE, _MISFIT_WORDS = 0.7, 0.8  # of words
+_NEAR = 30  # words
 _LOST_WORD = 10.0  # against the cost of a cut
 
 
@@ -62,11 +66,14 @@ def passages(alignment: Alignment, others: Sequence[tuple[float, float]], limits
     gaps = [gap for gap in alignment.untranscribed if gap.end - gap.start >= _STRAY]
     joins = list(_joins(alignment, text, _Spans([*gaps, *others])))
     reasons, voices = [""] * len(words), _Spans(others)
-    for reason, places in (
-        (OVERLAP, [at for at, word in enumerate(words) if voices.within(word.start, word.end)]),
-        (MISMATCH, _mismatched(alignment, joins, _Spans(gaps))),
+    spans = {own.span for own in alignment.mismatched}
+    odd = [at for at, word in enumerate(words) if word.span in spans]
+    for reason, places, by_sentence in (
+        (OVERLAP, [at for at, word in enumerate(words) if voices.within(word.start, word.end)], False),
+        (MISMATCH, odd, False),  # one alone is often only hurried
+        (MISMATCH, sorted({*_differences(alignment, joins, _Spans(gaps)), *_misfits(words, joins, odd)}), True),
     ):
-        for first, last in _stretches(places, words, joins, by_sentence=reason == MISMATCH):
+        for first, last in _stretches(places, words, joins, by_sentence):
             reasons[first:last] = [reason] * (last - first)
     found = []
     for first, last, reason in _best_division(joins, reasons, limits):
@@ -159,20 +166,37 @@ def _own_text(text: str, first: int, last: int, low: int, high: int) -> tuple[in
     return first, last + (closing.end() if closing else 0)
 
 
-def _mismatched(alignment: Alignment, joins: Sequence[_Join], gaps: _Spans) -> list[int]:
-    """The places of words that are not what is said, and of those in whose sentence something is lacking or extra."""
+def _misfits(words: Sequence[Word], joins: Sequence[_Join], odd: Sequence[int]) -> Iterator[int]:
+    """The places at which a run of phones or of words has fitted badly for too long, or a second word is odd."""
+    for one, other in pairwise(odd):
+        if other - one <= _NEAR and not any(join.ends_sentence for join in joins[one + 1 : other + 1]):
+            yield from (one, other)
+    in_phones = in_words = 0.0
+    for at, word in enumerate(words):
+        if joins[at].ends_sentence:
+            in_phones = in_words = 0.0
+        for phone in word.phones:
+            in_phones = max(0.0, in_phones + (_FITS - phone.confidence) * (phone.end - phone.start))
+            if in_phones > _MISFIT_SECONDS:
+                yield at
+        if (in_words := max(0.0, in_words + _SURE - word.confidence)) > _MISFIT_WORDS:
+            yield at
+
+
+def _differences(alignment: Alignment, joins: Sequence[_Join], gaps: _Spans) -> Iterator[int]:
+    """The places of words in whose sentence the transcript lacks some speech, or has words that nobody says."""
     words, offsets = alignment.words, [word.span[0] for word in alignment.words]
-    spans = {own.span for own in alignment.mismatched}
-    places = [at for at, word in enumerate(words) if word.span in spans]
-    for at, (before, after) in enumerate(pairwise(words), 1):
-        if not joins[at].ends_sentence and gaps.within(before.end, after.start):
-            places += [at - 1, at]
+    for at, word in enumerate(words):
+        start = word.start - _PAUSE if joins[at].ends_sentence else words[at - 1].end
+        if gaps.within(start, word.end + _PAUSE):
+            yield at
     for token in alignment.unspoken:
         at = bisect_left(offsets, token.span[0])
         earlier = alignment.text[words[at - 1].span[0] : token.span[0]].split() if at else ["."]
         later = alignment.text[token.span[0] : words[at].span[0]].split() if at < len(words) else ["."]
-        places += [own for own, run in ((at - 1, earlier), (at, later)) if not any(ends_sentence(w, "") for w in run)]
-    return sorted(set(places))
+        for place, run in ((at - 1, earlier), (at, later)):
+            if not any(ends_sentence(own, "") for own in run):
+                yield place
 
 
 def _stretches(

@@ -169,6 +169,7 @@ byId("main").onwheel = event => {
 byId("overview").onpointerdown = byId("overview").onpointermove = event => {
   if (event.buttons) show(event.offsetX / event.target.clientWidth * data.duration - (view.end - view.start) / 2);
 };
+byId("keys").ontoggle = () => byId("keys").scrollIntoView({ block: "nearest" });
 new ResizeObserver(redraw).observe(byId("screen"));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => {
   readTheme();

@@ -13,7 +13,7 @@ function add(parent, tag, properties = {}) {
 function addRow(row) {
   const line = add(byId("list"), "tr"), name = add(line, "td");
   add(name, row.link ? "a" : "span", { textContent: row.file, ...row.link && { href: row.link } });
-  add(line, "td", { className: "text transcript", textContent: row.text });
+  add(add(line, "td", { className: "text transcript" }), "div", { textContent: row.text, title: row.text });
   const faults = add(line, "td", { className: "text faults" });
   for (const [fault, text] of row.faults) {
     const own = add(faults, "div");
