@@ -38,7 +38,7 @@ def _with_phrase(words: list[str], texts: list[list[str]], chance: random.Random
 
 
 CHANGES: dict[str, Change] = {
-    "another sentence": lambda words, texts, chance: chance.choice([own for own in texts if own != words])[::-1],
+    "another sentence": lambda words, texts, chance: chance.choice([own for own in texts if own != words]),
     "a third of the words": _swapped(lambda count: count // 3),
     "three words dropped": _without_phrase,
     "three words added": _with_phrase,
