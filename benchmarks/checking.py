@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from time import process_time
@@ -13,8 +14,9 @@ import numpy as np
 import soundfile
 
 from align.audio.samples import read_audio
+from align.review import check
 from align.review.check import check_corpus
-from align.review.index import INDEX, write_index
+from align.review.index import INDEX
 from align.review.sound import measure as measure_sound
 from benchmarks.corpora import argument_parser, duration, made_once, recordings, transcript, wav_corpus
 from benchmarks.measuring import JOBS, LEXALIGN, measure, print_machine, print_table
@@ -112,22 +114,24 @@ def index(data: Path, work: Path, _parts: list[str], _timeout: float, count: int
     corpus, out, spent = made_once(work / "checking" / f"links-{count}", link), work / "checking" / "indexed", []
     shutil.rmtree(out, ignore_errors=True)
 
-    def timed_index(*arguments: Any, **options: Any) -> Any:
+    def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         start = process_time()
-        written = write_index(*arguments, **options)
+        result = function(*arguments, **options)
         spent.append(process_time() - start)
-        return written
+        return result
 
-    start = process_time()
-    with patch("align.review.check.write_index", timed_index):
-        check_corpus(corpus, out, jobs=1)
-    rest = process_time() - start - spent[0]
+    steps = {name: partial(timed, getattr(check, name)) for name in ("find_recordings", "review_folder", "write_index")}
+    with patch.multiple(check, **steps):
+        timed(check_corpus, corpus, out, jobs=1)
+    rest = spent.pop() - sum(spent)
     with sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_context(offline=True).new_page()
+        flags = [f"--disable-{own}" for own in ("gpu", "quic", "background-networking", "component-update", "sync")]
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_context(offline=True).new_page()
         page.goto((out / INDEX).resolve().as_uri())
         opened = page.evaluate("new Promise(done => requestAnimationFrame(() => done(performance.now())))")
     row = {"recordings": count, "pages": len(list(out.rglob("*.html"))) - 1, "opens in": f"{opened / 1000:.2f} s"}
-    print_table("The index", [row | {"index and pages": f"{spent[0]:.1f} s", "the rest of check": f"{rest:.1f} s"}])
+    print_table("The index", [row | {"index and pages": f"{sum(spent):.1f} s", "the rest of check": f"{rest:.1f} s"}])
 
 
 if __name__ == "__main__":
