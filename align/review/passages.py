@@ -5,10 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
-from math import inf
+from math import inf, sqrt
+from statistics import median
 from typing import Any, NamedTuple
 
 from align.alignment import Alignment, Word
+from align.forced.confidence import DOUBTFUL_BELOW
 from align.formats.cues import ends_clause, ends_sentence, unspoken_asides
 from lexicon.entries import word_key
 from lexicon.text.layout import blanked
@@ -24,9 +26,9 @@ _PAUSE, _LONG_PAUSE, _SILENCE = (
 )  # seconds: enough for a clean cut; as good as a full stop; too long to keep
 _LONGEST_SENTENCE = 40.0  # seconds: beyond this, a fault costs only the words between two pauses
 _STRAY = 0.3  # seconds: an untranscribed sound that is shorter is a breath or a click
-# Confidence below the first of each pair adds up along a run, and the sentence is left out when it passes the second.
-_FITS, _MISFIT_SECONDS = 0.75, 0.15  # of phones, by their length
-_SURE, _MISFIT_WORDS = 0.7, 0.8  # of words
+_ODD_LOSS, _ODD_SECONDS = 0.9, 0.07  # a mismatched word counts if its loss, in garbage margins, is so high for so long
+# Shortfalls in confidence add up along a run: of phones from their median, by the second; and of doubtful words.
+_SLACK, _MISFIT_SECONDS, _MISFIT_WORDS = 0.25, 0.15, 0.8
 _NEAR = 30  # words
 _LOST_WORD = 10.0  # against the cost of a cut
 
@@ -67,10 +69,10 @@ def passages(alignment: Alignment, others: Sequence[tuple[float, float]], limits
     joins = list(_joins(alignment, text, _Spans([*gaps, *others])))
     reasons, voices = [""] * len(words), _Spans(others)
     spans = {own.span for own in alignment.mismatched}
-    odd = [at for at, word in enumerate(words) if word.span in spans]
+    odd = [at for at, word in enumerate(words) if word.span in spans and _is_odd(word)]
     for reason, places, by_sentence in (
         (OVERLAP, [at for at, word in enumerate(words) if voices.within(word.start, word.end)], False),
-        (MISMATCH, odd, False),  # one alone is often only hurried
+        (MISMATCH, odd, False),
         (MISMATCH, sorted({*_differences(alignment, joins, _Spans(gaps)), *_misfits(words, joins, odd)}), True),
     ):
         for first, last in _stretches(places, words, joins, by_sentence):
@@ -166,20 +168,27 @@ def _own_text(text: str, first: int, last: int, low: int, high: int) -> tuple[in
     return first, last + (closing.end() if closing else 0)
 
 
+def _is_odd(word: Word) -> bool:
+    """Of the words that a report lists as mismatched, many are only hurried."""
+    losses = ((sqrt(1 / max(own.confidence, 1e-3) - 1), own.end - own.start) for own in word.phones)
+    return sum((loss - _ODD_LOSS) * seconds for loss, seconds in losses) >= _ODD_SECONDS
+
+
 def _misfits(words: Sequence[Word], joins: Sequence[_Join], odd: Sequence[int]) -> Iterator[int]:
     """The places at which a run of phones or of words has fitted badly for too long, or a second word is odd."""
     for one, other in pairwise(odd):
         if other - one <= _NEAR and not any(join.ends_sentence for join in joins[one + 1 : other + 1]):
             yield from (one, other)
+    fits = median([phone.confidence for word in words for phone in word.phones] or [1.0]) - _SLACK
     in_phones = in_words = 0.0
     for at, word in enumerate(words):
         if joins[at].ends_sentence:
             in_phones = in_words = 0.0
         for phone in word.phones:
-            in_phones = max(0.0, in_phones + (_FITS - phone.confidence) * (phone.end - phone.start))
+            in_phones = max(0.0, in_phones + (fits - phone.confidence) * (phone.end - phone.start))
             if in_phones > _MISFIT_SECONDS:
                 yield at
-        if (in_words := max(0.0, in_words + _SURE - word.confidence)) > _MISFIT_WORDS:
+        if (in_words := max(0.0, in_words + DOUBTFUL_BELOW - word.confidence)) > _MISFIT_WORDS:
             yield at
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from align import align_corpus, read_labels
-from align.alignment import Alignment, Gap, Mismatch, Unspoken, Word
+from align.alignment import Alignment, Gap, Mismatch, Phone, Unspoken, Word
 from align.review.cut import cut_corpus
 from align.review.passages import MISMATCH, NO_FIT, OVERLAP, Limits, passages
 from phonesets.errors import UsageError
@@ -50,7 +50,18 @@ def test_what_does_not_match_costs_its_sentence_alone():
     text, expected = f"{one} {two} {three}", [(one, ""), (two, MISMATCH), (three, "")]
     plain = said(text, {"six": 1})
     five = plain.words[4]
-    assert cuts(replace(plain, mismatched=(Mismatch("five", five.span, five.start),))) == expected
+
+    def with_odd(*places, confidence=0.42):
+        words = [
+            own._replace(phones=(Phone("a", *own[1:3], confidence if at in places else 1),))
+            for at, own in enumerate(plain.words)
+        ]
+        odd = tuple(Mismatch(words[at].label, words[at].span, words[at].start) for at in places)
+        return replace(plain, words=tuple(words), mismatched=odd)
+
+    assert cuts(with_odd(4, confidence=0.8)) == cuts(plain)
+    assert cuts(with_odd(4))[1:] == [("Four five", MISMATCH), (f"six. {three}", "")]
+    assert cuts(with_odd(3, 4)) == cuts(with_odd(4, confidence=0.1)) == expected
     assert cuts(replace(plain, untranscribed=(Gap(five.end, five.end + 1),))) == expected
     assert cuts(said(text, unspoken=["five"])) == cuts(said(text, unspoken=["Four", "five", "six"])) == expected
     assert cuts(plain, [(five.start, five.end)])[1] == ("Four five", OVERLAP)
