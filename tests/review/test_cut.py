@@ -66,9 +66,9 @@ def test_what_does_not_match_costs_its_sentence_alone():
     assert cuts(said(text, unspoken=["five"])) == cuts(said(text, unspoken=["Four", "five", "six"])) == expected
     assert cuts(plain, [(five.start, five.end)])[1] == ("Four five", OVERLAP)
     first, extra, second = passages(
-        replace(said(f"{one} {two}", {"Four": 2}), untranscribed=(Gap(1.8, 3.6),)), (), Limits(1, 15)
+        replace(said(f"{one} {two}", {"Four": 2}), untranscribed=(Gap(1.88, 3.52),)), (), Limits(1, 15)
     )
-    assert (first.end, extra.reason, second.start) == pytest.approx((1.8, MISMATCH, 3.6))
+    assert (first.end, extra.reason, second.start) == pytest.approx((1.88, MISMATCH, 3.52))
 
 
 def test_the_text_has_no_markup():
