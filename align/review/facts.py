@@ -30,7 +30,7 @@ class Speech(NamedTuple):
     speaking: float  # seconds in which anyone speaks...
     overlapped: float  # ...and in which several do
     turns: list[int]  # all, and those that overlap another
-    fit: float  # the mean confidence of the words that are spoken
+    fit: float  # the mean confidence of the spoken words' phones
     missing: list[int]  # words that are not spoken: at the start, in between and at the end
     margins: list[float]  # seconds before the first speech and after the last
     untranscribed: float  # seconds
@@ -79,7 +79,9 @@ def speech_facts(recording: Recording, tiers: Mapping[str, Alignment], hmms: Ite
         speaking=speaking,
         overlapped=overlapped,
         turns=[len(turns), _overlapping(turns)],
-        fit=round(sum(word.confidence * (word.end - word.start) for word in words) / (spoken or 1), 3),
+        fit=round(
+            sum(own.confidence * (own.end - own.start) for word in words for own in word.phones) / (spoken or 1), 3
+        ),
         missing=[early, len(times) - early - late, late],
         margins=[round(first, 3), round(seconds - last, 3)],
         untranscribed=round(sum(end - start for own in tiers.values() for start, end in own.untranscribed), 2),

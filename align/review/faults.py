@@ -20,7 +20,7 @@ _HAS_PAUSES = 0.8  # seconds: a shorter clip may be all speech, which then passe
 _ABRUPT = -9.0  # dB from the loud level, at the very edge of the file
 _NO_MARGIN = 0.03  # seconds
 _TRIMMED = 0.1  # if more of the files than this are loud at an edge, the corpus was cut that way
-_FITS = 0.65  # the confidence of words that are really there
+_FITS = 0.65  # the confidence of phones that are really there
 _STRAY = 0.4  # untranscribed speech, for each second of words
 _FEW = 20  # recordings, which say nothing of what is usual
 

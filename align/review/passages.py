@@ -19,14 +19,10 @@ from lexicon.text.markup import Plain, stripped
 MISMATCH, OVERLAP, NO_FIT = "does not match", "overlaps another speaker", "fits no clip"
 
 _MARGIN = 0.2  # seconds of a pause that a clip keeps at each end
-_PAUSE, _LONG_PAUSE, _SILENCE = (
-    0.15,
-    0.5,
-    2.0,
-)  # seconds: enough for a clean cut; as good as a full stop; too long to keep
+_PAUSE, _LONG_PAUSE, _SILENCE = 0.15, 0.5, 2.0  # seconds: enough for a clean cut; ample; too long to keep
 _LONGEST_SENTENCE = 40.0  # seconds: beyond this, a fault costs only the words between two pauses
 _STRAY = 0.3  # seconds: an untranscribed sound that is shorter is a breath or a click
-_ODD_LOSS, _ODD_SECONDS = 0.9, 0.07  # a mismatched word counts if its loss, in garbage margins, is so high for so long
+_ODD_LOSS, _ODD_SECONDS = 0.9, 0.09  # a mismatched word counts if its loss, in garbage margins, is so high for so long
 # Shortfalls in confidence add up along a run: of phones from their median, by the second; and of doubtful words.
 _SLACK, _MISFIT_SECONDS, _MISFIT_WORDS = 0.25, 0.15, 0.8
 _NEAR = 30  # words
