@@ -63,7 +63,7 @@ def read_items(
     else:
         recordings = find_recordings(source)
         rows = _corpus_rows(recordings)
-        inputs += tuple(own.transcript for own in recordings if own.transcript and own.transcript.suffix == ".txt")
+        inputs += tuple(path for own in recordings for path in (own.audio, own.transcript) if path)
     rows = _joined(rows, Path(metadata) if metadata else None, speaker_folder)
     seconds = [number(row.get("seconds", "")) for row in rows]
     weights = [1.0] * len(rows) if None in seconds else [abs(own or 0.0) for own in seconds]

@@ -49,7 +49,8 @@ class Inspector(Addition):
         recording, speakers = aligned.recording, aligned.result.tiers
         sound = self._meters.pop(recording.audio, Meter()).sound or measure(recording.audio)
         stored = recording_facts(recording, sound)
-        stored["speech"] = speech_facts(recording, speakers, aligned.aligner.model.hmms, sound.seconds)
+        inventory = next(iter(aligned.aligner.vocabularies.values())).inventory
+        stored["speech"] = speech_facts(recording, speakers, inventory, sound.seconds)
         if self._every or find_faults(Facts.of(report_row(aligned), stored), Usual()):
             stored |= {"tiers": json.dumps(alignment_tiers(speakers), separators=(",", ":")), "scored": True}
         return {}, stored

@@ -59,8 +59,10 @@ def recording_facts(recording: Recording, sound: Sound | None = None) -> Stored:
     return stored
 
 
-def speech_facts(recording: Recording, tiers: Mapping[str, Alignment], hmms: Iterable[str], seconds: float) -> Speech:
-    phones = dict.fromkeys([_plain(phone) for phone in hmms if not is_pause(phone)], 0)
+def speech_facts(
+    recording: Recording, tiers: Mapping[str, Alignment], inventory: Iterable[str], seconds: float
+) -> Speech:
+    phones = dict.fromkeys([_plain(phone) for phone in inventory if not is_pause(phone)], 0)
     words = [word for own in tiers.values() for word in own.words]
     spans = [word[1:3] for word in words]
     spoken = sum(end - start for start, end in spans)
