@@ -85,6 +85,8 @@ def filterbank(samples: Floats, settings: Features, voice: Voice | None = None) 
         start, count = _frames(samples, settings)
         signal = mirrored(samples, start, start + (count - 1) * settings.hop + settings.window)
         return htk_features.log_bank(htk_features.without_digital_silence(signal), settings)
+    if not (samples[:: settings.hop].any() or samples.any()):  # once normalised, it would look like a held vowel
+        samples = np.random.default_rng(0).standard_normal(len(samples), np.float32)
     logs, mean, speech = _log_energies(samples, settings)
     if voice:
         mean += voice.trust * max(0, 1 - speech * settings.step / ENOUGH_SPEECH) * (voice.shape - mean + mean.mean())
