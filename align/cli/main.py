@@ -3,6 +3,7 @@
 import gc
 import importlib
 import importlib.util
+import os
 import shutil
 import sys
 from typing import Annotated, Any
@@ -66,6 +67,15 @@ def _application(commands: list[str]) -> typer.Typer:
     return app
 
 
+def _flush() -> None:
+    """So that a full disk is an error like any other, and Python does not try again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def main() -> None:
     gc.set_threshold(200_000)  # our commands make millions of small tuples, and hardly any cycles
     called = [name for name in sys.argv[1:2] if name in COMMANDS]  # setting up the others would only cost time
@@ -73,7 +83,7 @@ def main() -> None:
         try:
             _application(called or COMMANDS)()
         finally:
-            sys.stdout.flush()  # so that a full disk is an error like any other
+            _flush()
     except (LexalignError, OSError) as error:
         print(f"lexalign: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
