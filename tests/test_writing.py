@@ -105,7 +105,8 @@ def test_nothing_is_lost(case, inputs, tmp_path, monkeypatch):
     target.symlink_to(elsewhere := tmp_path / f"elsewhere{target.suffix}")
     assert succeeds(case.command)
     assert target.is_symlink()
-    assert (written := elsewhere.read_bytes())
+    written = elsewhere.read_bytes()
+    assert written
     assert succeeds(case.command), "a rerun needs no flag"
 
     if case.recorded:

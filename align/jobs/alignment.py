@@ -1,7 +1,7 @@
 """Aligning many recordings on workers, which pass each alignment straight on to whatever a command does with it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from operator import attrgetter
@@ -121,11 +121,8 @@ def _align(run: _Run, tasks: Sequence[_Task]) -> list[Any]:
 
         def search(utterances: Sequence[Utterance]) -> list[Alignment | LexalignError]:
             clips = [Clip.of(audio, utterance, source.duration) for utterance in utterances]
-
-            def again(_: str, own: Iterable[Clip]) -> dict[Clip, Alignment | LexalignError]:
-                return aligner.align_clips(list(own), clips, many_voices=True, usual_accent=usual_accent)
-
-            return beside_others(utterances, clips, list(again("", clips).values()), again)
+            found = aligner.align_clips(clips, clips, many_voices=True, usual_accent=usual_accent)
+            return beside_others(utterances, list(found.values()))
 
         recording = task.recording
         own = [results[clip(audio, utterance)] for utterance in recording.utterances]
