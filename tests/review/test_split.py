@@ -174,3 +174,10 @@ def test_lists_replace_no_input_and_go_through_links(table, tmp_path):
     (tmp_path / "out/test.txt").symlink_to(tmp_path / "elsewhere")
     write_lists(lists, tmp_path / "out")
     assert len((tmp_path / "elsewhere").read_text().split()) == len(lists["test"])
+
+
+def test_a_list_never_replaces_a_recording(tmp_path):
+    lists = split_items(read_items(corpus_of(tmp_path / "in", "{speaker}/{session}.wav")))
+    (tmp_path / "train.txt").symlink_to(tmp_path / "in/1/10.wav")
+    with pytest.raises(UsageError, match="would replace this input"):
+        write_lists(lists, tmp_path, overwrite=True)
