@@ -20,7 +20,6 @@ It takes about 45 minutes of one core, beside the first model. Finished steps ar
 
 import argparse
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +58,7 @@ ROUGH = [Stage(8, 1, "viterbi", seconds=600), *(Stage(3, size, "viterbi", second
 FIRST_EPOCHS, SCHEDULE, ROOMS = 8, Schedule(epochs=14), 600
 
 # Milliseconds beyond the usual offsets: median errors on the TIMIT sample's speakers of dialect regions 1 to 4.
-LATER = {
+LATER: dict[str, dict[str, float]] = {
     "vowel": {"vowel": 4, "glide": 2, "fricative": -2.5, "stop": 1.5, "pause": 6},
     "glide": {"vowel": 3, "glide": 3.5, "fricative": -1.5, "pause": 3},
     "nasal": {"nasal": -5.5, "fricative": -2.5, "pause": -5.5},
@@ -69,7 +68,7 @@ LATER = {
 }
 
 
-def offsets(later: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+def offsets(later: dict[str, dict[str, float]]) -> dict[str, float]:
     pairs = {f"{left} {right}": value / 1000 for left, row in later.items() for right, value in row.items()}
     return USUAL_OFFSETS | {pair: round(USUAL_OFFSETS.get(pair, 0) + value, 4) for pair, value in pairs.items()}
 
@@ -105,7 +104,7 @@ def first_model(speech: Path, work: Path) -> Path:
 
 
 def shards_of(corpus: Path, part: Part, first: Path, work: Path) -> list[Shard]:
-    accents, clips = {} if part.accent else fitting_accents(corpus, first, work), defaultdict(list)
+    accents, clips = {} if part.accent else fitting_accents(corpus, first, work), defaultdict[str, list[Clip]](list)
     for speaker in speakers(corpus):
         clips[part.accent or accents.get(speaker.name, "us")] += clips_of(speaker)
     teacher = Teacher(replace(load_model(first), leniency=part.leniency), gaussian_share=part.gaussian_share)

@@ -61,7 +61,7 @@ RIDGE = 0.05
 WHILE_LABELLING = USUAL_OFFSETS | {f"{name} pause": 0.005 for name in ("vowel", "glide", "nasal", "fricative")}
 
 # Milliseconds beyond the usual offsets: median errors on single words of 24 other languages, from VoxAngeles.
-LATER = {
+LATER: dict[str, dict[str, float]] = {
     "vowel": {"vowel": 4.5, "glide": 3, "fricative": -4, "stop": -3.5, "pause": 32},
     "glide": {"vowel": 9, "pause": 30},
     "nasal": {"vowel": 2.5, "stop": 16, "pause": 20},

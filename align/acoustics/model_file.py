@@ -128,7 +128,8 @@ def _features(stored: dict[str, Any], path: Path) -> Features:
 def _network(stored: dict[str, Any] | None, arrays: dict[str, np.ndarray]) -> Network | None:
     if not stored:
         return None
-    shape = Architecture(**stored | {name: tuple(stored[name]) for name in ("dilations", "slow_dilations")})
+    shape = Architecture(**stored)
+    shape = shape._replace(dilations=tuple(shape.dilations), slow_dilations=tuple(shape.slow_dilations))
     return Network(
         shape, {name.removeprefix(_NETWORK): own for name, own in arrays.items() if name.startswith(_NETWORK)}
     )

@@ -103,8 +103,8 @@ def _prepare(task: Task) -> Prepared:
     """A cluster may run a task twice, so the files appear only when they are whole."""
     result = Prepared([], [], [], [])
     for vocabulary in () if task.reading.phonetic else _vocabularies(task):  # guessing is far quicker in bulk
-        found = (attempt(vocabulary.tokens, example.utterance.text) for example in task.examples.values())
-        vocabulary.prepare(token for own in found if isinstance(own, list) for token in own)
+        texts = (attempt(vocabulary.tokens, example.utterance.text) for example in task.examples.values())
+        vocabulary.prepare(token for own in texts if isinstance(own, list) for token in own)
     with (
         replacing(task.store.path(task.shard, "bank")) as bank_path,
         replacing(task.store.path(task.shard, "text")) as text_path,

@@ -47,7 +47,7 @@ def of_dictionaries(
     for own in sources:
         target = lexicons[0].phone_set if lexicons else None
         lexicons.append(own if isinstance(own, Lexicon) else read_lexicon(own, target=target))
-    guesser, foreign = g2p and G2P.load(g2p), is_foreign(language)
+    guesser, foreign = G2P.load(g2p) if g2p else None, is_foreign(language)
     if not (lexicons or guesser or foreign):
         return ([], source.phone_set) if source else (_english(builtin.PHONE_SET), builtin.PHONE_SET)
     phones = {phone for own in lexicons for variants in own.words.values() for v in variants for phone in v.phones}

@@ -51,8 +51,8 @@ class _Found(NamedTuple):
 
 def gather(task: Task) -> Statistics:
     model, banks = task.model, [task.store.bank(piece) for piece in task.pieces]
-    phones = len(Phones.of(model).topology.size)
-    moves = np.zeros((phones, max(3, *(len(hmm.columns) for hmm in model.hmms.values())), 2))
+    sizes = Phones.of(model).topology.size
+    moves = np.zeros((len(sizes), max(sizes), 2))
     none = np.zeros(0, np.int32)
     totals, parts, start = np.zeros(2), [Shares(none, none, np.zeros(0, np.float32))], 0
     align = _even if task.method == EVEN else _searched

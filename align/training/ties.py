@@ -20,6 +20,8 @@ def similar(phone: str, phone_set: str | None, candidates: Collection[str], cand
         return SILENCE
     if phone_set == candidate_set and phone in speech:
         return phone
+    if phone_set is None and phone[-1:].isdigit() and not phone.islower():  # P1 is a name, and no /p/ with a tone
+        return None
     try:
         return phonesets.nearest(phone, phone_set, speech, candidate_set)
     except LexalignError:
