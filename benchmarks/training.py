@@ -103,7 +103,7 @@ def hawaiian(data: Path, work: Path) -> Iterator[Row]:
 
     folder = corpora.made_once(work / "hawaiian", unpack)
     corpus, gold, lexicons = folder / "corpus", find_labels(folder / "haw"), [folder / "words.dict"]
-    for title, start in (("flat start", None), ("--from english", "english")):
+    for title, start in (("flat start", None), ("--from english", "english"), ("--from universal", "universal")):
         model = trained(corpus, work, lexicons=lexicons, start_from=start)
         yield row(title, figures(model, corpus, gold, lexicons=lexicons))
 
