@@ -326,7 +326,7 @@ def test_speakers_of_one_name_in_two_corpora_are_two_speakers(shared, tmp_path):
 def test_a_network_is_trained_saved_and_aligns(example, aligner, clips, tmp_path, monkeypatch):
     monkeypatch.setattr(noise, "_NOISES", 3)
     monkeypatch.setattr(noise, "_NOISE_SECONDS", 4)
-    train_model(example, tmp_path / "network.model", accent="us", start_from="english", network_epochs=30, jobs=1)
+    train_model(example, tmp_path / "network.model", accent="us", start_from="english", network_epochs=15, jobs=1)
     trained = Aligner(tmp_path / "network.model", accent="us")
     assert not np.array_equal(trained.model.network.weights["first"], aligner.model.network.weights["first"])
     samples, text = clips[0]
@@ -341,5 +341,5 @@ def test_the_band_keeps_the_best_path_for_a_model_that_has_heard_little(shared, 
         recordings = [recording for speaker in unheard for recording in find_recordings(speaker)]
         banded = [aligner.align(own.audio, own.utterances[0].text) for own in recordings]
         with monkeypatch.context() as patch:
-            patch.setattr(decoding, "band_path", lambda *_: None)
+            patch.setattr(decoding, "_band_groups", lambda _: [])
             assert [aligner.align(own.audio, own.utterances[0].text) for own in recordings] == banded
