@@ -33,7 +33,7 @@ class Tuning(NamedTuple):
 
 
 # benchmarks/spotting.py --fit prints the weights.
-FOR_NETWORKS = Tuning(20.0, (-11.36, 5.19, 2.26, 1.96, 0.05))
+FOR_NETWORKS = Tuning(15.0, (-12.27, 5.7, 2.35, 2.1, 0.05))
 FOR_GAUSSIANS = Tuning(22.0, (-12.52, 5.4, 3.28, 1.55, 0.02))
 
 
