@@ -123,7 +123,9 @@ class Index:
         findings = Spotter([" ".join(term.parts) for term in parse_query(query)], model).spot_corpus(
             corpus, threshold=SPOTTING_THRESHOLD, **where
         )
-        voices = [Voice(name, "", [Said(hit.keyword, *hit[2:]) for hit in hits]) for name, hits in findings.found.items()]
+        voices = [
+            Voice(name, "", [Said(hit.keyword, *hit[2:]) for hit in hits]) for name, hits in findings.found.items()
+        ]
         return cls(voices, findings.durations, findings.failures.values())
 
     def search(self, query: str) -> list[Result]:
