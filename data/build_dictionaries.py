@@ -1,9 +1,13 @@
 """Build the dictionaries and G2P models in lexicon/builtin.
 
-    python data/build_dictionaries.py CMUDICT BRITFONE
+    python data/build_dictionaries.py CMUDICT BRITFONE START [--files us.dict us.g2p gb.dict gb.g2p]
 
 CMUDICT is cmudict-0.7b (Carnegie Mellon University, BSD-style licence), from https://github.com/Alexir/CMUdict.
 BRITFONE is britfone.main.3.0.1.csv (Jose Llarena, MIT licence), from https://github.com/JoseLlarena/Britfone.
+START is the G2P model that both networks start from. `lexalign g2p train train.dict.gz START` makes it from the
+training words of CMUdict's standard split.
+
+Each file is written when it is done, so `--files` can resume a run.
 """
 
 import argparse
@@ -17,13 +21,15 @@ import phonesets
 from data.british.conventions import HAPPY
 from data.british.transfer import Words, carry_across
 from lexicon import builtin
-from lexicon.builtin.store import split_stress, write_sorted
+from lexicon.builtin.store import SortedDictionary, split_stress, write_sorted
 from lexicon.entries import Lexicon, Pronunciation, distinct
 from lexicon.formats import read_lexicon
-from lexicon.g2p import train_g2p
+from lexicon.g2p import G2P, train_g2p
 from lexicon.linking_r import without_linking_r
 
-PRUNING = 0.6  # every process of an alignment run opens these models, so they are kept small
+FILES = ("us.dict", "us.g2p", "gb.dict", "gb.g2p")
+EPOCHS = 4
+PRUNING = 0.8  # every process of an alignment run opens these models, so they are kept small
 ORDINARY_WORD = re.compile("[a-z']+(-[a-z']+)*")
 
 
@@ -50,31 +56,45 @@ def read_britfone(path: Path) -> Words:
     return {word: [in_beep(said) for said in variants] for word, variants in words.items()}
 
 
-def read_own_entries() -> Words:
+def read_own_entries(*names: str) -> Words:
     words = defaultdict(list)
-    for line in Path(__file__).with_name("british").joinpath("entries.dict").read_text(encoding="utf-8").splitlines():
-        if not line.startswith("#"):
-            word, *symbols = line.split()
-            words[word].append(split_stress(symbols))
+    for name in names:
+        for line in (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines():
+            if not line.startswith("#"):
+                word, *symbols = line.split()
+                words[word].append(split_stress(symbols))
     return words
+
+
+def train(accent: str, folder: Path, start: G2P) -> G2P:
+    words = SortedDictionary(folder / f"{accent}.dict", accent)
+    ordinary = {word: words[word] for word in words if ORDINARY_WORD.fullmatch(word)}
+    if accent == "gb":
+        ordinary = {word: without_linking_r(variants) for word, variants in ordinary.items()}
+    return train_g2p(Lexicon(ordinary, builtin.PHONE_SET), pruning=PRUNING, epochs=EPOCHS, start=start)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cmudict", type=Path)
     parser.add_argument("britfone", type=Path)
+    parser.add_argument("start", type=Path)
     parser.add_argument("--out", type=Path, default=builtin.FOLDER)
+    parser.add_argument("--files", nargs="+", choices=FILES, default=FILES)
     arguments = parser.parse_args()
 
-    american = read_cmudict(arguments.cmudict)
-    with threadpool_limits(1):
-        british = carry_across(american, {**read_britfone(arguments.britfone), **read_own_entries()})
-    write_sorted(american, arguments.out / "us.dict")
-    write_sorted(british, arguments.out / "gb.dict")
-    unlinked = {word: without_linking_r(variants) for word, variants in sorted(british.items())}
-    for accent, words in ("us", american), ("gb", unlinked):
-        ordinary = {word: tuple(variants) for word, variants in words.items() if ORDINARY_WORD.fullmatch(word)}
-        train_g2p(Lexicon(ordinary, builtin.PHONE_SET), pruning=PRUNING).save(arguments.out / f"{accent}.g2p")
+    american = {**read_cmudict(arguments.cmudict), **read_own_entries("cmudict-corrections.dict")}
+    backchannels = read_own_entries("backchannels.dict")
+    for path in (arguments.out / name for name in FILES if name in arguments.files):
+        if path.suffix == ".g2p":
+            train(path.stem, arguments.out, G2P.load(arguments.start)).save(path)
+        elif path.stem == "us":
+            write_sorted({**american, **backchannels}, path)
+        else:
+            own = read_own_entries("british/entries.dict", "british/names.dict")
+            with threadpool_limits(1):
+                british = carry_across(american, read_britfone(arguments.britfone), own)
+            write_sorted({**british, **backchannels}, path)
 
 
 if __name__ == "__main__":

@@ -89,6 +89,8 @@ def _unexpected(
     """Each entry against a joint n-gram model that was trained without it. Stress would only add noise."""
     words = graphones([(word, Pronunciation(said.phones)) for word, said in (*entries, *examples)])
     counts = Counter(graphone for word in words for graphone in word)
+    if not counts:
+        return
     kinds: list[Graphone] = [("", ()), *sorted(counts, key=lambda kind: (kind[0], -counts[kind]))]
     tokens = {kind: number for number, kind in enumerate(kinds)}
     sequences = [[tokens[graphone] for graphone in word] for word in words]

@@ -41,9 +41,14 @@ def guess_words(text: str, g2p: G2P, count: int = 1) -> Iterator[Transcription]:
 
 
 def _readings(token: Token) -> Sequence[Sequence[str]]:
-    if token.kind is Kind.FRAGMENT and token.readings[0][0]:
-        return ((token.readings[0][0] + "-",),)
-    return (token.readings[0][-1:],) if token.kind is Kind.STUTTER else token.readings * (token.kind is Kind.WORD)
+    match token.kind:
+        case Kind.WORD:
+            return token.readings
+        case Kind.STUTTER:
+            return (token.readings[0][-1:],)
+        case Kind.FRAGMENT if letters := token.readings[0][0]:
+            return ((f"{letters}-",),)
+    return ()
 
 
 def _transcribe(token: Token, pronouncer: Pronouncer, syllables: bool) -> Transcription:

@@ -70,7 +70,8 @@ def _rules() -> Fst:
         "cart": rule(pynini.cross(_any("r"), ""), right=coda),
         "which": rule(pynini.cross(_any("hh"), ""), right=_any("w")),
         "fair": rule(no_schwa, left=_any("ax ea")),
-        "city, radio": rule(_becomes(HAPPY, "iy") | pynini.cross(_any("ih0"), _one("iy0")), right=end | _any("ow")),
+        "city, radio": rule(_becomes(HAPPY, "iy"), right=end | _any("ow")),
+        "coffee, but not we": rule(pynini.cross(_any("ih0"), _one("iy0")), vowel + consonant.star, end | _any("ow")),
         "cities": rule(_becomes(HAPPY, "ih") | less_often(_becomes(HAPPY, "iy")), right=_any("z") + end),
         "anything": rule(_becomes(HAPPY, "ih")),
         "million": rule(

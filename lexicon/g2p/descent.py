@@ -134,7 +134,7 @@ def _optimiser(weights: Weights, steps: int) -> optax.GradientTransformation:
 
 
 def _loss(weights: Weights, batch: _Letters, noise: Array) -> Array:
-    dropout = (noise >= 256 * _DROPOUT) / (1 - _DROPOUT)
+    dropout = (noise >= 256 * _DROPOUT).astype(np.float32) / (1 - _DROPOUT)
     encoded = network.encode(weights, batch.letters, batch.continues, jax.lax.scan, dropout)
     decoded = network.decode(weights, encoded @ weights["context"], batch.cues.reshape(len(encoded), -1))
     decoder, tagger = (

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from lexicon import builtin
 from lexicon.entries import GUESSED, Pronunciation, Variants, word_key
@@ -18,12 +19,14 @@ from phonesets.errors import LexalignError, UsageError
 
 MOST_GUESSES = 100
 
-_WIDTH = 10  # paths kept for each word, beyond twice the guesses asked for
-_BEAM = 8.0  # paths that cost this much more than the best are dropped
-_TAGGER_BEAM = 7.0  # and so are runs that the tagger puts this far behind a letter's best
+_WIDTH = 6  # paths kept for each word, beyond twice the guesses asked for
+_BEAM = 6.5  # paths that cost this much more than the best are dropped
+_TAGGER_BEAM = 6.0  # and so are runs that the tagger puts this far behind a letter's best
 _TAGGER_WEIGHT = 0.5  # of its costs in the search, beside the n-gram model's
 _ODD_STRESS = 5.0  # the cost of having no main stress, or several
 _BATCH = 256  # words; keeps a batch's arrays in the cache
+
+_one_thread = ThreadpoolController().wrap(limits=1)  # the matrices are so small that more threads would only spin
 
 
 class G2P:
@@ -118,6 +121,7 @@ class G2P:
         numbers = [self._letters.get(letter, 0) for letter in letters_of(word)] if len(word) <= LONGEST_WORD else []
         return numbers if all(numbers) else []
 
+    @_one_thread
     def _candidates(self, words: Sequence[list[int]], count: int) -> list[dict[Run, float]]:
         """For each word, the cost of every pronunciation that the search finds."""
         length = max(map(len, words))

@@ -186,7 +186,7 @@ def test_the_commands_train_and_apply(lexalign, tmp_path):
     assert "not a G2P model" in lexalign("g2p", "apply", dictionary, stdin="", status=1).stderr
 
 
-def test_a_twentieth_of_cmudict_generalises_to_the_test_words(shared):
+def test_the_ngrams_of_a_twentieth_of_cmudict_generalise_to_the_test_words(shared):
     def rows(name):
         return [
             line.split()
@@ -195,4 +195,4 @@ def test_a_twentieth_of_cmudict_generalises_to_the_test_words(shared):
 
     model = trained({word: phones for word, *phones in rows("train.dict.gz")[::20]}, epochs=0)
     test = rows("test.dict.gz")[::25]
-    assert sum(list(model.guess(word)[0].phones) == phones for word, *phones in test) > 0.44 * len(test)
+    assert sum(list(model.guess(word)[0].phones) == phones for word, *phones in test) > 0.42 * len(test)

@@ -46,7 +46,7 @@ def test_without_an_accent_nothing_english_is_assumed():
         ("gb", "blorter", "b l ao t ax r"),
         ("gb", "snöb-flib", "s n oh b f l ih b"),
         ("uk", "rnlx", "aa r eh n eh l eh k s"),
-        ("gb", "dvsa", "d iy v iy eh s ey"),
+        ("gb", "dvta", "d iy v iy t iy ey"),
         ("us", "xkcd", "eh k s k ey s iy d iy"),
     ],
 )

@@ -40,6 +40,7 @@ def pronounce(
     sources: Annotated[bool, typer.Option("--sources", help="Add a column that says where each came from.")] = False,
 ) -> None:
     """Print WORD<TAB>PHONES for each word, a line per variant. Unknown words are derived or guessed."""
+    options.use_one_thread()
     import phonesets
     from lexicon import transcriptions
     from lexicon.formats import read_lexicon
