@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-import typer.main
 
 from align.cli import main, options
 from phonesets import LexalignError
@@ -49,7 +48,7 @@ CASES = [
     Case("prompts text.txt plan.tsv --sentences 2", "plan.tsv", "text.txt", recorded=False),
     Case("beamform in/ann/a.wav in/bob/b.wav new.wav", "new.wav", "in/ann/a.wav", recorded=False),
 ]
-APPLICATION = typer.main.get_command(main._application(main.COMMANDS))
+APPLICATION = main._application(main.COMMANDS)
 
 
 def succeeds(command):

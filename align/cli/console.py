@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-import typer
+import click
 
 STREAM = Path("-")  # standard input or output, in place of a file
 _LINES = 20  # of one kind in a summary
@@ -31,12 +31,12 @@ def say(*messages: object) -> None:
     """Empty messages are left out."""
     sys.stdout.flush()
     for message in filter(None, messages):
-        typer.echo(f"lexalign: {message}", err=True)
+        click.echo(f"lexalign: {message}", err=True)
 
 
 def finish(notes: Iterable[object], failures: Collection[object]) -> NoReturn:
     say(*notes, *failures)
-    raise typer.Exit(1 if failures else 0)
+    raise click.exceptions.Exit(1 if failures else 0)
 
 
 def first_words(words: Sequence[str], count: int = 8) -> str:

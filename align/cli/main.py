@@ -6,10 +6,9 @@ import importlib.util
 import os
 import shutil
 import sys
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperGroup
+import click
 
 from align import __version__
 from phonesets.errors import LexalignError, UsageError
@@ -25,46 +24,41 @@ GROUPS = {
 COMMANDS = " ".join(GROUPS.values()).split()
 
 
-class _ByJob(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+class _Lexalign(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(130)  # as shells expect; Click's own 1 would mean that some files failed
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         room = formatter.width - 6 - max(map(len, COMMANDS))
         for title, names in GROUPS.items():
             with formatter.section(title):
                 formatter.write_dl([(name, self.commands[name].get_short_help_str(room)) for name in names.split()])
 
 
-def _print_version(asked: bool) -> None:
+def _print_version(ctx: click.Context, option: click.Parameter, asked: bool) -> None:
     if not asked:
         return
-    typer.echo(f"lexalign {__version__}")
+    click.echo(f"lexalign {__version__}")
     if not importlib.util.find_spec("pynini"):
-        typer.echo("pynini is missing: rewrite rules and OpenFst files need it, but aligning does not.", err=True)
+        click.echo("pynini is missing: rewrite rules and OpenFst files need it, but aligning does not.", err=True)
     if not shutil.which("espeak-ng"):
-        typer.echo("eSpeak NG is missing: --language needs it for words that no dictionary has.", err=True)
-    raise typer.Exit
+        click.echo("eSpeak NG is missing: --language needs it for words that no dictionary has.", err=True)
+    ctx.exit()
 
 
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version, and what is missing.")
-    ] = False,
-) -> None:
-    """Build pronunciation dictionaries and align speech with its transcript."""
-
-
-def _application(commands: list[str]) -> typer.Typer:
-    app = typer.Typer(
-        cls=_ByJob,
-        callback=_options,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+def _application(names: list[str]) -> click.Group:
+    version = click.Option(
+        ["--version"], is_flag=True, callback=_print_version, help="Print the version, and what is missing."
     )
-    for name in commands:
-        app.add_typer(importlib.import_module(f"align.cli.commands.{name}").app)
-    return app
+    return _Lexalign(
+        commands=[getattr(importlib.import_module(f"align.cli.commands.{name}"), name) for name in names],
+        params=[version],
+        help="Build pronunciation dictionaries and align speech with its transcript.",
+        context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    )
 
 
 def _flush() -> None:

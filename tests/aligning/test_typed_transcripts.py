@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from align import align_corpus
-from align.cli.commands.align import app
+from align.cli.commands.align import align as command
 from align.corpus.labels import read_labels
 from align.formats.subtitles import parse_subtitles
 from benchmarks.transcripts import join, measure
@@ -152,7 +152,7 @@ def test_voices_get_their_own_tiers(clips, tmp_path, count):
     soundfile.write(tmp_path / "a.wav", np.concatenate(parts), 16000)
     (tmp_path / "a.txt").write_text(" ".join(f'"{text}."' for _, text in turns))
     arguments = [tmp_path / "a.wav", tmp_path / "out", "--speakers", *count, "--tiers", "utterances"]
-    assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
+    assert CliRunner().invoke(command, list(map(str, arguments))).exit_code == 0
     tiers = read_labels(tmp_path / "out/a.TextGrid")
     for first in (0, 1):
         assert [own.label for own in tiers[f"speaker{first + 1} - utterances"]] == [

@@ -16,7 +16,7 @@ from align.applications.collection import prompts
 from align.applications.collection.plan import deal, latin_row, read_plan, write_plan
 from align.applications.collection.recorder import Recorder
 from align.applications.collection.takes import judge
-from align.cli.commands.prompts import prompts as command
+from align.cli.commands.prompts import prompts as prompts_command
 from align.corpus.discovery import find_recordings
 from lexicon.pronouncer import Pronouncer
 from phonesets.errors import LexalignError, UsageError
@@ -94,12 +94,15 @@ def test_any_table_gives_a_plan_or_a_message(tmp_path_factory, rows):
 
 
 def test_the_command(tmp_path):
+    def command(*arguments):
+        prompts_command.main(list(map(str, arguments)), standalone_mode=False)
+
     (text := tmp_path / "text").write_text(f"{SAID} The rain fell all night long. It was a dark and stormy night.")
-    command(text, tmp_path / "plan", sentences=2, speakers=2)
+    command(text, tmp_path / "plan", "--sentences=2", "--speakers=2")
     first, second = read_plan(tmp_path / "plan").values()
     assert first == second[::-1] != second
     with pytest.raises(UsageError, match="this input"):
-        command(text, text, overwrite=True)
+        command(text, text, "--overwrite")
     with pytest.raises(LexalignError, match="only 3 have 5 to 15 words"):
         command(text, tmp_path / "plan")
 

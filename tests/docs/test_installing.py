@@ -70,11 +70,11 @@ def test_the_wheel_with_the_newest_libraries_aligns_each_kind_of_audio(version, 
 def test_text_commands_import_neither_jax_nor_pynini(arguments):
     code = """
 import atexit, sys
-atexit.register(lambda: print(sorted({"jax", "pynini", "typer"} & set(sys.modules))))
+atexit.register(lambda: print(sorted({"jax", "pynini", "click"} & set(sys.modules))))
 from align.cli.main import main
 main()
 """
-    assert python(code, *arguments, input="m ey l\n").stdout.endswith("['typer']\n")
+    assert python(code, *arguments, input="m ey l\n").stdout.endswith("['click']\n")
 
 
 def test_aligning_guesses_without_pynini_and_never_imports_the_applications(example, tmp_path):

@@ -179,16 +179,19 @@ def test_export_replaces_only_its_own_untouched_files(tmp_path):
 
 
 def test_import_replaces_only_a_model(tmp_path):
+    def run_import(*arguments):
+        commands.import_model.main(list(map(str, arguments)), standalone_mode=False)
+
     (folder := tmp_path / "htk").mkdir()
     imported(folder)
     (notes := tmp_path / "notes").write_text("mine")
     with pytest.raises(UsageError, match="another kind"):
-        commands.import_model(folder, notes)
+        run_import(folder, notes)
     with pytest.raises(UsageError, match="this input"):
-        commands.import_model(folder, folder / "hmmdefs", overwrite=True)
-    commands.import_model(folder, notes, overwrite=True)
+        run_import(folder, folder / "hmmdefs", "--overwrite")
+    run_import(folder, notes, "--overwrite")
     for path in (notes, folder / "new.model", folder / "new.model"):
-        commands.import_model(folder, path)
+        run_import(folder, path)
         assert "a" in load_model(path).hmms
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import soundfile
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from align import Aligner, align_corpus, find_recordings
 from align.acoustics.hmm import Hmm
@@ -135,7 +135,7 @@ def test_the_same_bytes_with_one_job_two_jobs_and_a_cluster_that_loses_a_worker(
     places = {"one": ("--jobs", 1), "two": ("--jobs", 2), "cluster": ("--scheduler", failing_cluster)}
     for name, place in places.items():
         arguments = language.corpus, tmp_path / name, "--lexicon", language.lexicon, "--schedule", "1x1,1x2", *place
-        assert CliRunner().invoke(train.app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+        assert CliRunner().invoke(train.train, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
     assert len({(tmp_path / name).read_bytes() for name in places}) == 1
 
 

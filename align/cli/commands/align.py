@@ -3,18 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from align.cli import console, options
-from align.cli.commands.segment import SpeakersCommand, speaker_count
 
 if TYPE_CHECKING:
     from align.jobs.folder import Addition
     from align.jobs.report import Report
 
-app = typer.Typer()
 
 _FORMATS = "textgrid (the default), json, csv, tokens, ctm, timit, srt, vtt, ass, durations, lab, mlf."
 _CUES = "Subtitles keep the transcript's own cues, if it has any; or get one for each line; or are cut anew."
@@ -22,32 +20,52 @@ _SPEAKERS = "Give each voice its own tiers, where the transcript names none. Wit
 _NOTICEABLE = 0.5  # seconds of offset
 
 
-@app.command(cls=SpeakersCommand)
+@click.command(cls=options.SpeakersCommand)
+@options.corpus
+@click.argument("out", type=options.PATH, help="The folder for the alignments and report.tsv.")
+@click.option("--format", "formats", multiple=True, help=_FORMATS)
+@click.option("--tiers", multiple=True, help="Add to each TextGrid: syllables, utterances, confidence, input.")
+@click.option("--cues", default="own", metavar="own|lines|new", help=_CUES)
+@options.speakers(_SPEAKERS)
+@options.model
+@options.lexicons
+@options.accent
+@options.language
+@options.g2p
+@options.phones
+@options.keywords
+@options.phonetic
+@options.strict
+@click.option("--states", is_flag=True, help="Add HMM states to json, lab and mlf.")
+@options.hop
+@options.hop_rate
+@click.option("--htk-config", type=options.PATH, help="Put lab and mlf on the frames of these settings.")
+@options.overwrite
+@options.jobs
+@options.scheduler
 def align(
-    corpus: options.Corpus,
-    out: Annotated[Path, typer.Argument(help="The folder for the alignments and report.tsv.")],
-    formats: Annotated[list[str] | None, typer.Option("--format", help=_FORMATS)] = None,
-    tiers: Annotated[
-        list[str] | None, typer.Option(help="Add to each TextGrid: syllables, utterances, confidence, input.")
-    ] = None,
-    cues: Annotated[str, typer.Option(metavar="own|lines|new", help=_CUES)] = "own",
-    speakers: Annotated[str | None, typer.Option(metavar="[N]", help=_SPEAKERS)] = None,
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.Accent = "auto",
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="Write phones in this set.")] = None,
-    keywords: options.Keywords = None,
-    phonetic: options.Phonetic = False,
-    strict: options.Strict = False,
-    states: Annotated[bool, typer.Option("--states", help="Add HMM states to json, lab and mlf.")] = False,
-    hop: Annotated[int, typer.Option(help="Samples in a frame of the durations format.")] = 256,
-    hop_rate: Annotated[int | None, typer.Option(help="The rate at which --hop counts. Default: the audio's.")] = None,
-    htk_config: Annotated[Path | None, typer.Option(help="Put lab and mlf on the frames of these settings.")] = None,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    out: Path,
+    formats: tuple[str, ...],
+    tiers: tuple[str, ...],
+    cues: str,
+    speakers: str | None,
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    language: str | None,
+    g2p: Path | None,
+    phones: str | None,
+    keywords: Path | None,
+    phonetic: bool,
+    strict: bool,
+    states: bool,
+    hop: int,
+    hop_rate: int | None,
+    htk_config: Path | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Align recordings with their transcripts."""
     options.use_one_thread()
@@ -56,14 +74,14 @@ def align(
     from align.jobs.folder import align_corpus
     from align.jobs.report import FAILED
 
-    output = OutputOptions(hop, hop_rate, read_grid(htk_config) if htk_config else None, tuple(tiers or ()), cues)
+    output = OutputOptions(hop, hop_rate, read_grid(htk_config) if htk_config else None, tiers, cues)
     with console.progress_bar("Aligning") as progress:
         report = align_corpus(
             corpus,
             out,
             formats=formats or ["textgrid"],
             model=model,
-            lexicons=lexicons or (),
+            lexicons=lexicons,
             accent=accent,
             language=language,
             g2p=g2p,
@@ -79,14 +97,14 @@ def align(
             scheduler=scheduler,
             progress=progress,
         )
-    typer.echo("\n".join(_summary(report, out)), err=True)
-    raise typer.Exit(1 if report.with_status(FAILED) else 0)
+    click.echo("\n".join(_summary(report, out)), err=True)
+    raise click.exceptions.Exit(1 if report.with_status(FAILED) else 0)
 
 
 def _voice_tiers(speakers: str) -> Addition:
     from align.applications.segmenting.voice_tiers import VoiceTiers
 
-    return VoiceTiers(speaker_count(speakers))
+    return VoiceTiers(options.speaker_count(speakers))
 
 
 def _summary(report: Report, out: Path) -> Iterator[str]:

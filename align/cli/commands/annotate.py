@@ -2,29 +2,35 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.argument(
+    "words",
+    type=options.PATH,
+    required=False,
+    help="Aligned words: a folder, a TextGrid or a CTM. Default: CTM on standard input.",
+)
+@click.option("--out", type=options.PATH, help="Write TextGrids with extra tiers here, instead of RTTM.")
+@click.option("--lists", type=options.PATH, help="A TOML file of word lists that replace the built-in ones.")
+@click.option(
+    "--gap", type=click.FloatRange(min=0), default=0.4, help="Seconds between words that end a sentence-like unit."
+)
+@click.option("--context/--no-context", default=True, help="Apply the rules' exceptions.")
+@click.option("--tracks", type=options.PATH, help="A table of the speakers' locations: tag each unit.")
+@options.overwrite
 def annotate(
-    words: Annotated[
-        Path | None,
-        typer.Argument(help="Aligned words: a folder, a TextGrid or a CTM. Default: CTM on standard input."),
-    ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write TextGrids with extra tiers here, instead of RTTM.")] = None,
-    lists: Annotated[
-        Path | None, typer.Option(help="A TOML file of word lists that replace the built-in ones.")
-    ] = None,
-    gap: Annotated[float, typer.Option(min=0, help="Seconds between words that end a sentence-like unit.")] = 0.4,
-    context: Annotated[bool, typer.Option(help="Apply the rules' exceptions.")] = True,
-    tracks: Annotated[Path | None, typer.Option(help="A table of the speakers' locations: tag each unit.")] = None,
-    overwrite: options.Overwrite = False,
+    words: Path | None,
+    out: Path | None,
+    lists: Path | None,
+    gap: float,
+    context: bool,
+    tracks: Path | None,
+    overwrite: bool,
 ) -> None:
     """Mark fillers, repetitions and sentence-like units in timed words."""
     from align.applications.metadata.recordings import annotate_ctm, annotate_labels

@@ -1,21 +1,24 @@
 """`lexalign beamform`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
-def beamform(
-    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="A file of many channels, or one for each.")],
-    out: Annotated[Path, typer.Argument(metavar="OUT.wav", help="The file to write.")],
-    overwrite: options.Overwrite = False,
-) -> None:
+@click.command()
+@click.argument(
+    "inputs",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="IN...",
+    help="A file of many channels, or one for each.",
+)
+@click.argument("out", type=options.PATH, metavar="OUT.wav", help="The file to write.")
+@options.overwrite
+def beamform(inputs: tuple[Path, ...], out: Path, overwrite: bool) -> None:
     """Combine several microphones into one clearer channel."""
     options.use_one_thread()
     from align.applications import beamformer

@@ -2,30 +2,40 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@options.corpus
+@click.argument("out", type=options.PATH, help="The folder for report.tsv, report.html and the pages.")
+@options.model
+@options.lexicons
+@options.accent
+@options.language
+@options.g2p
+@click.option("--keywords", type=options.PATH, metavar="LIST", help="Count these words and their forms.")
+@options.phonetic
+@options.strict
+@options.overwrite
+@options.jobs
+@options.scheduler
 def check(
-    corpus: options.Corpus,
-    out: Annotated[Path, typer.Argument(help="The folder for report.tsv, report.html and the pages.")],
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.Accent = "auto",
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    keywords: Annotated[Path | None, typer.Option(metavar="LIST", help="Count these words and their forms.")] = None,
-    phonetic: options.Phonetic = False,
-    strict: options.Strict = False,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    out: Path,
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    language: str | None,
+    g2p: Path | None,
+    keywords: Path | None,
+    phonetic: bool,
+    strict: bool,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Find a corpus's faulty recordings and transcripts, and describe its make-up."""
     options.use_one_thread()
@@ -38,7 +48,7 @@ def check(
             corpus,
             out,
             model=model,
-            lexicons=lexicons or (),
+            lexicons=lexicons,
             accent=accent,
             language=language,
             g2p=g2p,
@@ -51,8 +61,8 @@ def check(
             progress=progress,
         )
     totals, flagged = result.totals, [own for own in result.recordings if own.faults]
-    typer.echo(format_figures("speaker", result.speakers, 2))
-    typer.echo(
+    click.echo(format_figures("speaker", result.speakers, 2))
+    click.echo(
         f"\nUnknown words {totals['unknown_rate']:.2%}, phone coverage {totals['phone_coverage']:.0%}, "
         f"overlapped speech {totals['overlapped_speech']:.1%} (in {totals['overlapped_turns']:.0%} of turns)."
     )
@@ -61,5 +71,5 @@ def check(
     kinds = Counter(kind for own in flagged for kind in own.faults)
     counts = " (" + ", ".join(f"{kind} {count}" for kind, count in kinds.items()) + ")" if kinds else ""
     lines.append(f"Flagged {len(flagged)} of {len(result.recordings)}{counts}. See {out / INDEX}.")
-    typer.echo("\n".join(lines), err=True)
-    raise typer.Exit(1 if any(own.status == "failed" for own in flagged) else 0)
+    click.echo("\n".join(lines), err=True)
+    raise click.exceptions.Exit(1 if any(own.status == "failed" for own in flagged) else 0)

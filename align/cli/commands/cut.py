@@ -2,35 +2,46 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@options.corpus
+@click.argument("out", type=options.PATH, help="The folder for the clips and metadata.csv.")
+@click.option("--shortest", default=1.0, metavar="SECONDS", help="No clip is shorter.")
+@click.option("--longest", default=15.0, metavar="SECONDS", help="No clip is longer.")
+@click.option("--format", "formats", multiple=True, help="Write each clip's alignment too, in any format of `align`.")
+@options.model
+@options.lexicons
+@options.accent
+@options.language
+@options.g2p
+@options.phones
+@options.hop
+@options.hop_rate
+@options.overwrite
+@options.jobs
+@options.scheduler
 def cut(
-    corpus: options.Corpus,
-    out: Annotated[Path, typer.Argument(help="The folder for the clips and metadata.csv.")],
-    shortest: Annotated[float, typer.Option(metavar="SECONDS", help="No clip is shorter.")] = 1.0,
-    longest: Annotated[float, typer.Option(metavar="SECONDS", help="No clip is longer.")] = 15.0,
-    formats: Annotated[
-        list[str] | None, typer.Option("--format", help="Write each clip's alignment too, in any format of `align`.")
-    ] = None,
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.Accent = "auto",
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="Write phones in this set.")] = None,
-    hop: Annotated[int, typer.Option(help="Samples in a frame of the durations format.")] = 256,
-    hop_rate: Annotated[int | None, typer.Option(help="The rate at which --hop counts. Default: the audio's.")] = None,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    out: Path,
+    shortest: float,
+    longest: float,
+    formats: tuple[str, ...],
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    language: str | None,
+    g2p: Path | None,
+    phones: str | None,
+    hop: int,
+    hop_rate: int | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Cut long recordings into a dataset of short clips with their text."""
     options.use_one_thread()
@@ -43,10 +54,10 @@ def cut(
             out,
             shortest=shortest,
             longest=longest,
-            formats=formats or (),
+            formats=formats,
             output=OutputOptions(hop, hop_rate),
             model=model,
-            lexicons=lexicons or (),
+            lexicons=lexicons,
             accent=accent,
             language=language,
             g2p=g2p,

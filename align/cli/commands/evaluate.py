@@ -2,21 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
-def evaluate(
-    reference: Annotated[Path, typer.Argument(help="Trusted labels, as a folder or a file: TextGrid, TIMIT or HTK.")],
-    aligned: Annotated[Path, typer.Argument(help="An aligner's output for the same recordings.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
-) -> None:
+@click.command()
+@click.argument("reference", type=options.PATH, help="Trusted labels, as a folder or a file: TextGrid, TIMIT or HTK.")
+@click.argument("aligned", type=options.PATH, help="An aligner's output for the same recordings.")
+@options.as_json
+def evaluate(reference: Path, aligned: Path, as_json: bool) -> None:
     """Measure word and phone boundaries against a reference."""
     options.use_one_thread()
     from align.review import evaluation

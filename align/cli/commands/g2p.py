@@ -1,29 +1,32 @@
 """`lexalign g2p`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
-from align.cli.commands.pronounce import Words, print_transcriptions, read_words
+from align.cli.commands.pronounce import print_transcriptions, read_words, word_arguments
 
-app = typer.Typer()
-g2p = typer.Typer(help="Guess pronunciations from spelling.", no_args_is_help=True)
-app.add_typer(g2p, name="g2p")
+_model = click.argument("model", help="A model file, or gb or us for a built-in one.")
 
-Model = Annotated[str, typer.Argument(help="A model file, or gb or us for a built-in one.")]
+
+@click.group()
+def g2p() -> None:
+    """Guess pronunciations from spelling."""
 
 
 @g2p.command()
+@click.argument("lexicon", type=options.PATH, help="A dictionary, in any language and phone set.")
+@click.argument("model", type=options.PATH, help="The file to write.")
+@click.option("--format", help="The dictionary's format. [default: detected]")
+@click.option("--phones", metavar="SET", help="Its phone set. [default: detected]")
+@click.option(
+    "--epochs", type=click.IntRange(0, 1000), default=16, help="The network's passes over it; 0 for no network."
+)
+@click.option("--from", "start", metavar="MODEL", help="Start from its network.")
+@options.overwrite
 def train(
-    lexicon: Annotated[Path, typer.Argument(help="A dictionary, in any language and phone set.")],
-    model: Annotated[Path, typer.Argument(help="The file to write.")],
-    format: Annotated[str | None, typer.Option(help="The dictionary's format. [default: detected]")] = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="Its phone set. [default: detected]")] = None,
-    epochs: Annotated[int, typer.Option(min=0, max=1000, help="The network's passes over it; 0 for no network.")] = 16,
-    start: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="Start from its network.")] = None,
-    overwrite: options.Overwrite = False,
+    lexicon: Path, model: Path, format: str | None, phones: str | None, epochs: int, start: str | None, overwrite: bool
 ) -> None:
     """Train a model on a dictionary."""
     from lexicon.formats import read_lexicon
@@ -45,12 +48,11 @@ def train(
 
 
 @g2p.command()
-def apply(
-    model: Model,
-    words: Words = None,
-    nbest: Annotated[int, typer.Option("--nbest", "-n", min=1, max=100, help="The most guesses for a word.")] = 1,
-    scores: Annotated[bool, typer.Option("--scores", help="Add each guess's probability beside the best.")] = False,
-) -> None:
+@_model
+@word_arguments
+@click.option("--nbest", "-n", type=click.IntRange(1, 100), default=1, help="The most guesses for a word.")
+@click.option("--scores", is_flag=True, help="Add each guess's probability beside the best.")
+def apply(model: str, words: tuple[str, ...], nbest: int, scores: bool) -> None:
     """Print WORD<TAB>PHONES for each word, best first."""
     options.use_one_thread()
     from lexicon import transcriptions
@@ -62,11 +64,10 @@ def apply(
 
 
 @g2p.command()
-def export(
-    model: Model,
-    fst: Annotated[Path, typer.Argument(help="The file to write.")],
-    overwrite: options.Overwrite = False,
-) -> None:
+@_model
+@click.argument("fst", type=options.PATH, help="The file to write.")
+@options.overwrite
+def export(model: str, fst: Path, overwrite: bool) -> None:
     """Write a model's n-grams as an OpenFst transducer from letters to phones. Needs pynini."""
     from lexicon.g2p import G2P
     from lexicon.openfst import is_fst

@@ -1,13 +1,11 @@
 """`lexalign languages`."""
 
-import typer
+import click
 
 from align.cli import console
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
 def languages() -> None:
     """List the codes for --language: those of the languages that eSpeak NG can pronounce."""
     from lexicon import espeak

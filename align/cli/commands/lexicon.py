@@ -1,31 +1,30 @@
 """`lexalign lexicon`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 from align.cli.console import STREAM
 
-app = typer.Typer()
-lexicon = typer.Typer(help="Build, convert, compare and check pronunciation dictionaries.", no_args_is_help=True)
-app.add_typer(lexicon, name="lexicon")
-
 _READERS = "Any format that --to takes, or cuvoald, mrc, timit, britfone or wikipron"
 _WRITERS = "beep, htk, cmudict, kaldi, kaldi-folder, mfa, tsv, csv, sphinx, festival, pls or fst"
-Dictionary = Annotated[Path, typer.Argument(help="A dictionary file, gb or us.")]
-FromFormat = Annotated[str | None, typer.Option("--from", metavar="FORMAT", help=f"{_READERS}. [default: detected]")]
-FromPhones = Annotated[str | None, typer.Option(metavar="SET", help="The input's phone set. [default: detected]")]
+_DICTIONARY = "A dictionary file, gb or us."
+_from_format = click.option("--from", "source", metavar="FORMAT", help=f"{_READERS}. [default: detected]")
+_from_phones = click.option("--from-phones", metavar="SET", help="The input's phone set. [default: detected]")
+
+
+@click.group()
+def lexicon() -> None:
+    """Build, convert, compare and check pronunciation dictionaries."""
 
 
 @lexicon.command()
-def build(
-    recipe: Annotated[Path, typer.Argument(metavar="RECIPE.toml")],
-    out: Annotated[Path, typer.Argument(help="The dictionary to write. Three reports go beside it.")],
-    data: Annotated[Path | None, typer.Option(help="The folder of the sources. [default: the recipe's]")] = None,
-    overwrite: options.Overwrite = False,
-) -> None:
+@click.argument("recipe", type=options.PATH, metavar="RECIPE.toml")
+@click.argument("out", type=options.PATH, help="The dictionary to write. Three reports go beside it.")
+@click.option("--data", type=options.PATH, help="The folder of the sources. [default: the recipe's]")
+@options.overwrite
+def build(recipe: Path, out: Path, data: Path | None, overwrite: bool) -> None:
     """Build a dictionary from a recipe, with each entry's source, the conflicts, and a coverage table."""
     from lexicon import build_lexicon
 
@@ -38,21 +37,29 @@ def build(
 
 
 @lexicon.command()
+@click.argument(
+    "file", type=options.PATH, default=STREAM, help="A dictionary file, gb or us; - for standard input. [default: -]"
+)
+@click.argument("out", type=options.PATH, default=STREAM, help="The file to write; - for standard output. [default: -]")
+@click.option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}. [default: by suffix, or tsv]")
+@_from_format
+@click.option("--phones", metavar="SET", help="The phone set to write. [default: the format's, or the input's]")
+@_from_phones
+@click.option("--case", metavar="upper|lower", help="The letter case of the words.")
+@click.option("--syllables", is_flag=True, help="Put dots between syllables.")
+@click.option("--skip-corrupt", is_flag=True, help="Report corrupt rows and go on.")
+@options.overwrite
 def convert(
-    file: Annotated[Path, typer.Argument(help="A dictionary file, gb or us; - for standard input.")] = STREAM,
-    out: Annotated[Path, typer.Argument(help="The file to write; - for standard output.")] = STREAM,
-    to: Annotated[
-        str | None, typer.Option("--to", "--format", metavar="FORMAT", help=f"{_WRITERS}. [default: by suffix, or tsv]")
-    ] = None,
-    source: FromFormat = None,
-    phones: Annotated[
-        str | None, typer.Option(metavar="SET", help="The phone set to write. [default: the format's, or the input's]")
-    ] = None,
-    from_phones: FromPhones = None,
-    case: Annotated[str | None, typer.Option(metavar="upper|lower", help="The letter case of the words.")] = None,
-    syllables: Annotated[bool, typer.Option("--syllables", help="Put dots between syllables.")] = False,
-    skip_corrupt: Annotated[bool, typer.Option("--skip-corrupt", help="Report corrupt rows and go on.")] = False,
-    overwrite: options.Overwrite = False,
+    file: Path,
+    out: Path,
+    to: str | None,
+    source: str | None,
+    phones: str | None,
+    from_phones: str | None,
+    case: str | None,
+    syllables: bool,
+    skip_corrupt: bool,
+    overwrite: bool,
 ) -> None:
     """Write a dictionary in another format or phone set."""
     from lexicon.formats.reader import mapping_note, read_lexicon
@@ -72,15 +79,12 @@ def convert(
 
 
 @lexicon.command()
-def diff(
-    first: Dictionary,
-    second: Dictionary,
-    phones: Annotated[
-        str | None, typer.Option(metavar="SET", help="The set to compare in. [default: the second's]")
-    ] = None,
-    stress: Annotated[bool, typer.Option(help="Compare stress, where both have it.")] = True,
-    shared: Annotated[bool, typer.Option("--shared", help="Leave out the words that only one has.")] = False,
-) -> None:
+@click.argument("first", type=options.PATH, help=_DICTIONARY)
+@click.argument("second", type=options.PATH, help=_DICTIONARY)
+@click.option("--phones", metavar="SET", help="The set to compare in. [default: the second's]")
+@click.option("--stress/--no-stress", default=True, help="Compare stress, where both have it.")
+@click.option("--shared", is_flag=True, help="Leave out the words that only one has.")
+def diff(first: Path, second: Path, phones: str | None, stress: bool, shared: bool) -> None:
     """Print the entries that only the first (<) or only the second (>) has, and how far the two agree."""
     import phonesets
     from lexicon import diff_lexicons, read_lexicon
@@ -106,11 +110,15 @@ def diff(
 
 
 @lexicon.command()
-def coverage(
-    dictionary: Dictionary,
-    file: Annotated[Path, typer.Argument(help="A text, a word list, or a folder of .lab and .txt files.")] = STREAM,
-    from_phones: FromPhones = None,
-) -> None:
+@click.argument("dictionary", type=options.PATH, help=_DICTIONARY)
+@click.argument(
+    "file",
+    type=options.PATH,
+    default=STREAM,
+    help="A text, a word list, or a folder of .lab and .txt files. [default: standard input]",
+)
+@_from_phones
+def coverage(dictionary: Path, file: Path, from_phones: str | None) -> None:
     """Count the words of a text that a dictionary has, can derive, or lacks, and list those that it lacks."""
     from lexicon import read_lexicon, text_coverage
     from lexicon.build.reports import table
@@ -125,12 +133,11 @@ def coverage(
 
 
 @lexicon.command()
-def check(
-    dictionary: Dictionary,
-    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Print only the N likeliest.")] = None,
-    source: FromFormat = None,
-    from_phones: FromPhones = None,
-) -> None:
+@click.argument("dictionary", type=options.PATH, help=_DICTIONARY)
+@click.option("--top", type=click.IntRange(min=1), metavar="N", help="Print only the N likeliest.")
+@_from_format
+@_from_phones
+def check(dictionary: Path, top: int | None, source: str | None, from_phones: str | None) -> None:
     """Print WORD<TAB>PHONES<TAB>SCORE<TAB>REASONS for the entries that may be wrong, likeliest first."""
     from lexicon import check_lexicon, read_lexicon
     from phonesets import spell

@@ -2,30 +2,31 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
-lm = typer.Typer(help="Train and measure n-gram language models.", no_args_is_help=True)
-app.add_typer(lm, name="lm")
+_text = click.argument("text", type=options.PATH, help="Plain text, compressed or not; - is standard input.")
+_verbatim = click.option("--verbatim", is_flag=True, help="Take a line as a sentence, and its words as written.")
 
-Text = Annotated[Path, typer.Argument(help="Plain text, compressed or not; - is standard input.")]
-Verbatim = Annotated[bool, typer.Option("--verbatim", help="Take a line as a sentence, and its words as written.")]
+
+@click.group()
+def lm() -> None:
+    """Train and measure n-gram language models."""
 
 
 @lm.command()
+@_text
+@click.argument("arpa", type=options.PATH, help="The file to write; .gz compresses it.")
+@click.option("--order", default=3, help="The longest n-grams: 2 for a bigram, 3 for a trigram.")
+@click.option("--words", default=20_000, help="The size of the vocabulary.")
+@click.option("--include", type=options.PATH, metavar="LIST", help="Words that it must have, one a line.")
+@click.option("--prune", default=0.0, help="Leave out n-grams that gain less log likelihood than this.")
+@_verbatim
+@options.overwrite
 def train(
-    text: Text,
-    arpa: Annotated[Path, typer.Argument(help="The file to write; .gz compresses it.")],
-    order: Annotated[int, typer.Option(help="The longest n-grams: 2 for a bigram, 3 for a trigram.")] = 3,
-    words: Annotated[int, typer.Option(help="The size of the vocabulary.")] = 20_000,
-    include: Annotated[Path | None, typer.Option(metavar="LIST", help="Words that it must have, one a line.")] = None,
-    prune: Annotated[float, typer.Option(help="Leave out n-grams that gain less log likelihood than this.")] = 0.0,
-    verbatim: Verbatim = False,
-    overwrite: options.Overwrite = False,
+    text: Path, arpa: Path, order: int, words: int, include: Path | None, prune: float, verbatim: bool, overwrite: bool
 ) -> None:
     """Train a backed-off model, and write it in ARPA format."""
     from lexicon.language_model import is_arpa, train_language_model
@@ -39,12 +40,11 @@ def train(
 
 
 @lm.command()
-def perplexity(
-    arpa: Annotated[Path, typer.Argument(help="A language model in ARPA format, compressed or not.")],
-    text: Text,
-    verbatim: Verbatim = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
-) -> None:
+@click.argument("arpa", type=options.PATH, help="A language model in ARPA format, compressed or not.")
+@_text
+@_verbatim
+@options.as_json
+def perplexity(arpa: Path, text: Path, verbatim: bool, as_json: bool) -> None:
     """Print a text's perplexity, and the share of its words that the model lacks."""
     from align.review.columns import format_figures
     from lexicon.language_model import LanguageModel

@@ -1,28 +1,33 @@
 """`lexalign model`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from align.cli import console, options
-from align.features.settings import Features
 
-app = typer.Typer()
-group = typer.Typer(help="Describe acoustic models, and move them to and from HTK.", no_args_is_help=True)
-app.add_typer(group, name="model")
-
-ModelFile = Annotated[Path, typer.Argument(help="A model file, or a built-in model: english or universal.")]
+if TYPE_CHECKING:
+    from align.features.settings import Features
 
 
-@group.command("import")
+_MODEL = "A model file, or a built-in model: english or universal."
+
+
+@click.group()
+def model() -> None:
+    """Describe acoustic models, and move them to and from HTK."""
+
+
+@model.command("import")
+@click.argument("htk_folder", type=options.PATH, help="With hmmdefs or a file for each HMM, and a config.")
+@click.argument("model", type=options.PATH, help="The model file to write.")
+@click.option("--config", type=options.PATH, help="HCopy's settings, if they are not in the folder.")
+@click.option("--rate", type=click.IntRange(4000, 768_000), help="In Hz, if SOURCERATE is not set.")
+@click.option("--phones", metavar="SET", help="The model's phone set. Default: detected.")
+@options.overwrite
 def import_model(
-    htk_folder: Annotated[Path, typer.Argument(help="With hmmdefs or a file for each HMM, and a config.")],
-    model: Annotated[Path, typer.Argument(help="The model file to write.")],
-    config: Annotated[Path | None, typer.Option(help="HCopy's settings, if they are not in the folder.")] = None,
-    rate: Annotated[int | None, typer.Option(min=4000, max=768_000, help="In Hz, if SOURCERATE is not set.")] = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="The model's phone set. Default: detected.")] = None,
-    overwrite: options.Overwrite = False,
+    htk_folder: Path, model: Path, config: Path | None, rate: int | None, phones: str | None, overwrite: bool
 ) -> None:
     """Make a model from HTK's text files."""
     from align.acoustics.model_file import is_model, save_model
@@ -34,15 +39,14 @@ def import_model(
     imported = import_htk(htk_folder, settings=config, rate=rate, phone_set=phones)
     save_model(imported, model)
     known = f"in the set {imported.phone_set}" if imported.phone_set else "in no known set, so align needs --lexicon"
-    typer.echo(f"Wrote {model}: {len(imported.hmms)} phones {known}.", err=True)
+    click.echo(f"Wrote {model}: {len(imported.hmms)} phones {known}.", err=True)
 
 
-@group.command("export")
-def export_model(
-    model: ModelFile,
-    htk_folder: Annotated[Path, typer.Argument(help="The folder for hmmdefs, macros, hmmlist and config.")],
-    overwrite: options.Overwrite = False,
-) -> None:
+@model.command("export")
+@click.argument("model", type=options.PATH, help=_MODEL)
+@click.argument("htk_folder", type=options.PATH, help="The folder for hmmdefs, macros, hmmlist and config.")
+@options.overwrite
+def export_model(model: Path, htk_folder: Path, overwrite: bool) -> None:
     """Write a model as HTK's text files."""
     from align.acoustics.model_file import load_model
     from align.formats.htk.folders import export_htk
@@ -50,35 +54,43 @@ def export_model(
     loaded = load_model(model)
     export_htk(loaded, htk_folder, overwrite=overwrite, inputs=[model])
     if loaded.network:
-        typer.echo("HTK has no place for the model's network, so only its Gaussians are exported.", err=True)
+        click.echo("HTK has no place for the model's network, so only its Gaussians are exported.", err=True)
     if not loaded.features.kind:
-        typer.echo(
+        click.echo(
             "The model needs lexalign's own features (kind USER): `lexalign model features` writes them, and HCopy "
             "cannot. For a model that works with HCopy, use `lexalign train --features htk`.",
             err=True,
         )
-    typer.echo(f"Wrote the model to {htk_folder}.", err=True)
+    click.echo(f"Wrote the model to {htk_folder}.", err=True)
 
 
-@group.command()
-def info(model: ModelFile = Path("english")) -> None:
+@model.command()
+@click.argument("model", type=options.PATH, default="english", help=f"{_MODEL} [default: english]")
+def info(model: Path) -> None:
     """Describe a model."""
     from align.acoustics.description import describe_model
     from align.acoustics.model_file import load_model
 
     for name, value in describe_model(load_model(model)).items():
-        typer.echo(f"{name:<18}{value}")
+        click.echo(f"{name:<18}{value}")
 
 
-@group.command()
+@model.command()
+@options.corpus
+@click.argument("out", type=options.PATH, help="The folder for NAME.mfc, features.scp and features.config.")
+@options.model
+@click.option("--config", metavar="htk|FILE", help="HCopy's settings, for no model.")
+@options.overwrite
+@options.jobs
+@options.scheduler
 def features(
-    corpus: options.Corpus,
-    out: Annotated[Path, typer.Argument(help="The folder for NAME.mfc, features.scp and features.config.")],
-    model: options.Model = None,
-    config: Annotated[str | None, typer.Option(metavar="htk|FILE", help="HCopy's settings, for no model.")] = None,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    out: Path,
+    model: Path | None,
+    config: str | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Write a model's features for each recording, as HTK parameter files."""
     options.use_one_thread()

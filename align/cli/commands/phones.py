@@ -1,27 +1,31 @@
 """`lexalign phones`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from align.cli import console
-
-app = typer.Typer()
-phones = typer.Typer(help="Map between phone sets.", no_args_is_help=True)
-app.add_typer(phones, name="phones")
+from align.cli import console, options
 
 SETS = "ota, arpabet, timit, timit39, vmr, beep, ipa, xsampa, mrpa, or the path of a table"
 
 
+@click.group()
+def phones() -> None:
+    """Map between phone sets."""
+
+
 @phones.command("map")
-def map_phones(
-    source: Annotated[str, typer.Option("--from", metavar="SET", help=f"One of {SETS}.")],
-    target: Annotated[str, typer.Option("--to", metavar="SET", help="Likewise.")],
-    file: Annotated[Path, typer.Argument(help="One pronunciation a line, alone or after WORD<TAB>.")] = console.STREAM,
-    stress: Annotated[bool, typer.Option(help="Write stress, where it is known and the set has it.")] = True,
-    syllables: Annotated[bool, typer.Option("--syllables", help="Put dots between syllables.")] = False,
-) -> None:
+@click.option("--from", "source", required=True, metavar="SET", help=f"One of {SETS}.")
+@click.option("--to", "target", required=True, metavar="SET", help="Likewise.")
+@click.argument(
+    "file",
+    type=options.PATH,
+    default=console.STREAM,
+    help="One pronunciation a line, alone or after WORD<TAB>. [default: standard input]",
+)
+@click.option("--stress/--no-stress", default=True, help="Write stress, where it is known and the set has it.")
+@click.option("--syllables", is_flag=True, help="Put dots between syllables.")
+def map_phones(source: str, target: str, file: Path, stress: bool, syllables: bool) -> None:
     """Rewrite pronunciations in another phone set, and say what that merges."""
     import phonesets
 
@@ -33,19 +37,25 @@ def map_phones(
 
 
 @phones.command("list")
-def list_sets(name: Annotated[str | None, typer.Argument(metavar="[SET]", help="As `phones show`.")] = None) -> None:
+@click.argument("name", required=False, metavar="[SET]", help="As `phones show`.")
+def list_sets(name: str | None) -> None:
     """List the built-in phone sets, or one set's phones."""
     import phonesets
 
     if name:
-        show(name)
+        _print_phones(name)
     else:
         console.emit("".join(f"{own}\t{phonesets.load(own).title}\n" for own in phonesets.NAMES))
 
 
 @phones.command()
-def show(name: Annotated[str, typer.Argument(metavar="SET", help=f"One of {SETS}.")]) -> None:
+@click.argument("name", metavar="SET", help=f"One of {SETS}.")
+def show(name: str) -> None:
     """List a set's phones, with their IPA and features."""
+    _print_phones(name)
+
+
+def _print_phones(name: str) -> None:
     import phonesets
 
     inventory = phonesets.load(name)

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from align.cli import console, options
 
@@ -16,28 +16,32 @@ if TYPE_CHECKING:
     from lexicon.g2p import G2P
     from lexicon.transcriptions import Transcription
 
-app = typer.Typer()
 
-Words = Annotated[list[str] | None, options.input_file("Words, or a file of them.")]
+word_arguments = click.argument("words", nargs=-1, help="Words, or a file of them. [default: standard input]")
 
 _FILE_NAME = re.compile(r"(?i)^[.~]*[/\\].|.\.(txt|text|lab|li?st|words|dic|dict|[ct]sv|md|gz|bz2|xz|zip)$")
 
 
-@app.command()
+@click.command()
+@word_arguments
+@click.option("--accent", default="gb", metavar="gb|us", help="The built-in dictionary.")
+@options.language
+@options.g2p
+@click.option("--phones", metavar="SET", help="Default: beep, or with --language ipa.")
+@click.option("--lexicon", type=options.PATH, multiple=True, help="A dictionary to look in first; may be repeated.")
+@click.option("--weak-forms", is_flag=True, help="Also print the weak forms of TO, AND, WAS...")
+@click.option("--syllables", is_flag=True, help="Mark syllables; IPA stress goes before them.")
+@click.option("--sources", is_flag=True, help="Add a column that says where each came from.")
 def pronounce(
-    words: Words = None,
-    accent: Annotated[str, typer.Option(metavar="gb|us", help="The built-in dictionary.")] = "gb",
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="Default: beep, or with --language ipa.")] = None,
-    lexicon: Annotated[list[Path] | None, typer.Option(help="A dictionary to look in first; may be repeated.")] = None,
-    weak_forms: Annotated[
-        bool, typer.Option("--weak-forms", help="Also print the weak forms of TO, AND, WAS...")
-    ] = False,
-    syllables: Annotated[
-        bool, typer.Option("--syllables", help="Mark syllables; IPA stress goes before them.")
-    ] = False,
-    sources: Annotated[bool, typer.Option("--sources", help="Add a column that says where each came from.")] = False,
+    words: tuple[str, ...],
+    accent: str,
+    language: str | None,
+    g2p: Path | None,
+    phones: str | None,
+    lexicon: tuple[Path, ...],
+    weak_forms: bool,
+    syllables: bool,
+    sources: bool,
 ) -> None:
     """Print WORD<TAB>PHONES for each word, a line per variant. Unknown words are derived or guessed."""
     options.use_one_thread()
@@ -48,7 +52,7 @@ def pronounce(
     from lexicon.pronouncer import Pronouncer
 
     phones = phonesets.load(phones or ("ipa" if language else "beep")).name
-    lexicons = [read_lexicon(path, target=phones) for path in lexicon or ()]
+    lexicons = [read_lexicon(path, target=phones) for path in lexicon]
     console.say(*(problem for own in lexicons for problem in own.problems))
     english = english_accent(language) if language else "auto"
     pronouncer = Pronouncer(
@@ -76,7 +80,7 @@ def names_file(argument: str) -> bool:
     return argument == "-" or there or in_folder or bool(_FILE_NAME.search(argument))
 
 
-def read_words(arguments: list[str] | None) -> str:
+def read_words(arguments: tuple[str, ...]) -> str:
     """The arguments themselves, unless they all name files."""
     if arguments and not all(map(names_file, arguments)):
         return "\n".join(arguments)

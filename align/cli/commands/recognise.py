@@ -1,35 +1,42 @@
 """`lexalign recognise`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
-
-app = typer.Typer()
 
 _LINES = {"text": "{id} {words}", "trn": "{words} ({id})"}
 
 
-@app.command()
+@click.command()
+@options.untranscribed
+@click.option("--words", type=options.PATH, metavar="LIST", help="The words of a loop, one a line.")
+@click.option("--grammar", type=options.PATH, help="A grammar in HTK's notation.")
+@click.option("--lm", type=options.PATH, metavar="ARPA", help="A backed-off n-gram language model.")
+@click.option("--format", "layout", default="text", metavar="text|trn|ctm", help="Only ctm has times.")
+@click.option(
+    "--penalty", type=float, help="The cost of each word: more gives fewer insertions. Default: by the model."
+)
+@click.option("--scale", type=float, help="The weight of the language model. Default: by the model.")
+@options.model
+@options.lexicons
+@options.any_accent
+@options.jobs
+@options.scheduler
 def recognise(
-    corpus: options.Untranscribed,
-    words: Annotated[Path | None, typer.Option(metavar="LIST", help="The words of a loop, one a line.")] = None,
-    grammar: Annotated[Path | None, typer.Option(help="A grammar in HTK's notation.")] = None,
-    lm: Annotated[Path | None, typer.Option(metavar="ARPA", help="A backed-off n-gram language model.")] = None,
-    layout: Annotated[str, typer.Option("--format", metavar="text|trn|ctm", help="Only ctm has times.")] = "text",
-    penalty: Annotated[
-        float | None, typer.Option(help="The cost of each word: more gives fewer insertions. Default: by the model.")
-    ] = None,
-    scale: Annotated[
-        float | None, typer.Option(help="The weight of the language model. Default: by the model.")
-    ] = None,
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.AnyAccent = "auto",
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    words: Path | None,
+    grammar: Path | None,
+    lm: Path | None,
+    layout: str,
+    penalty: float | None,
+    scale: float | None,
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Recognise speech with a language model, a word loop or a small grammar."""
     options.use_one_thread()
@@ -46,9 +53,7 @@ def recognise(
         allowed = (
             LanguageModel.load(lm) if lm else read_grammar(grammar) if grammar else options.read_keyword_list(words)
         )
-    recogniser = Recogniser(
-        allowed or None, model, lexicons=lexicons or (), accent=accent, penalty=penalty, scale=scale
-    )
+    recogniser = Recogniser(allowed or None, model, lexicons=lexicons, accent=accent, penalty=penalty, scale=scale)
     del allowed  # the recogniser keeps only what it needs of a language model
     with console.progress_bar("Recognising") as progress:
         findings = recogniser.recognise_corpus(corpus, jobs=jobs, scheduler=scheduler, progress=progress)

@@ -2,25 +2,30 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.argument("plan", type=options.PATH, help="From `lexalign prompts`, or any table with speaker and text columns.")
+@click.argument("out", type=options.PATH, help="The folder for the corpus.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any that is free.", show_default=False)
+@options.model
+@options.language
+@options.lexicons
+@options.g2p
+@options.accent
 def record(
-    plan: Annotated[Path, typer.Argument(help="From `lexalign prompts`, or any table with speaker and text columns.")],
-    out: Annotated[Path, typer.Argument(help="The folder for the corpus.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any that is free.", show_default=False)] = 0,
-    model: options.Model = None,
-    language: options.Language = None,
-    lexicon: options.Lexicons = None,
-    g2p: options.G2P = None,
-    accent: options.Accent = "auto",
+    plan: Path,
+    out: Path,
+    port: int,
+    model: Path | None,
+    language: str | None,
+    lexicons: tuple[Path, ...],
+    g2p: Path | None,
+    accent: str,
 ) -> None:
     """Serve a page on which speakers record their prompts. Each take is checked at once."""
     from align.aligner import Aligner
@@ -28,7 +33,7 @@ def record(
     from align.applications.collection.recorder import Recorder
 
     prompts = read_plan(plan)
-    aligner = Aligner(model, lexicons=lexicon or (), g2p=g2p, language=language, accent=accent)
+    aligner = Aligner(model, lexicons=lexicons, g2p=g2p, language=language, accent=accent)
     with Recorder(prompts, out, aligner, port) as recorder:
         console.emit(f"{recorder.url}\n")
         console.say("open that address in a browser on this computer; Ctrl-C stops, and a later run carries on")

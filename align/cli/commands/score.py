@@ -3,25 +3,25 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-app = typer.Typer()
+from align.cli import options
 
 
-@app.command()
-def score(
-    reference: Annotated[Path, typer.Argument(help="What was said: trn, Kaldi text, STM, CTM, MLF or a folder.")],
-    hypothesis: Annotated[
-        Path | None, typer.Argument(help="What was recognised, likewise. Default: standard input.")
-    ] = None,
-    conditions: Annotated[
-        Path | None, typer.Option(help="Lines of `id condition`, for utterances or speakers: a row for each condition.")
-    ] = None,
-    by_speaker: Annotated[bool, typer.Option("--by-speaker", help="A row for each folder or id prefix.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
-) -> None:
+@click.command()
+@click.argument("reference", type=options.PATH, help="What was said: trn, Kaldi text, STM, CTM, MLF or a folder.")
+@click.argument(
+    "hypothesis", type=options.PATH, required=False, help="What was recognised, likewise. Default: standard input."
+)
+@click.option(
+    "--conditions",
+    type=options.PATH,
+    help="Lines of `id condition`, for utterances or speakers: a row for each condition.",
+)
+@click.option("--by-speaker", is_flag=True, help="A row for each folder or id prefix.")
+@options.as_json
+def score(reference: Path, hypothesis: Path | None, conditions: Path | None, by_speaker: bool, as_json: bool) -> None:
     """Count substitutions, deletions and insertions, as NIST's sclite does."""
     from align.applications.references import parse_transcripts
     from align.applications.word_errors import WordErrors, score_words
@@ -42,6 +42,6 @@ def score(
     else:
         print(format_figures("condition", {name: cells(rows[name]) for name in rows} | {"(total)": cells(overall)}, 2))
     if missing:
-        typer.echo(
+        click.echo(
             f"lexalign: no hypothesis for {len(missing)}, counted as deleted; the first is {missing[0]}", err=True
         )

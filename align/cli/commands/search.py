@@ -2,24 +2,28 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.argument("folder", type=options.PATH, help="Alignments, a CTM from spot or recognise, or else audio to spot in.")
+@click.argument("query", nargs=-1, required=True, help='Words, "phrases in quotes" and /patterns of phones/.')
+@click.option("--top", type=click.IntRange(min=1), help="Show only so many recordings. Default: all.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@options.model
+@options.jobs
+@options.scheduler
 def search(
-    folder: Annotated[Path, typer.Argument(help="Alignments, a CTM from spot or recognise, or else audio to spot in.")],
-    query: Annotated[list[str], typer.Argument(help='Words, "phrases in quotes" and /patterns of phones/.')],
-    top: Annotated[int | None, typer.Option(min=1, help="Show only so many recordings. Default: all.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
-    model: options.Model = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    folder: Path,
+    query: tuple[str, ...],
+    top: int | None,
+    as_json: bool,
+    model: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Rank recordings by a query, and show each hit in context with its time."""
     options.use_one_thread()

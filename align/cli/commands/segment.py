@@ -1,58 +1,50 @@
 """`lexalign segment`."""
 
 import json
-import re
-from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from align.cli import console, options
 from phonesets.errors import UsageError
 
-app = typer.Typer()
 
-
-class SpeakersCommand(TyperCommand):
-    """One whose `--speakers` may be given without a number, which Typer has no way to declare."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        def is_bare(word: str, following: str) -> bool:
-            return word == "--speakers" and not re.fullmatch(r"auto|-?\d+", following)
-
-        return super().parse_args(
-            ctx, ["--speakers=auto" if is_bare(*pair) else pair[0] for pair in pairwise([*args, ""])]
-        )
-
-
-def speaker_count(text: str) -> int | None:
-    if not re.fullmatch(r"auto|\d{1,9}", text):
-        raise UsageError(f"--speakers takes a number, or nothing to have it found, and not {text!r}")
-    return None if text == "auto" else int(text)
-
-
-@app.command(cls=SpeakersCommand)
+@click.command(cls=options.SpeakersCommand)
+@options.untranscribed
+@click.option("--sex", is_flag=True, help="Label speech as male or female.")
+@options.speakers("Label speech by who speaks. Without N, their number is found.")
+@click.option("--out", type=options.PATH, help="Write TextGrids in this folder, instead of RTTM.")
+@click.option(
+    "--min-pause", type=click.FloatRange(min=0), default=0.2, help="Seconds: a shorter pause counts as speech."
+)
+@click.option(
+    "--reference", type=options.PATH, help="RTTM or timed labels: print missed and false speech instead of RTTM."
+)
+@click.option(
+    "--collar",
+    type=click.FloatRange(min=0),
+    default=0.0,
+    help="With --speakers: unscored seconds around the reference's boundaries.",
+)
+@click.option("--json", "as_json", is_flag=True, help="With --reference, print the figures as JSON.")
+@click.option("--model", type=options.PATH, help="A model of male, female and sil. Default: built in.")
+@options.overwrite
+@options.jobs
+@options.scheduler
 def segment(
-    corpus: options.Untranscribed,
-    sex: Annotated[bool, typer.Option("--sex", help="Label speech as male or female.")] = False,
-    speakers: Annotated[
-        str | None, typer.Option(metavar="[N]", help="Label speech by who speaks. Without N, their number is found.")
-    ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write TextGrids in this folder, instead of RTTM.")] = None,
-    min_pause: Annotated[float, typer.Option(min=0, help="Seconds: a shorter pause counts as speech.")] = 0.2,
-    reference: Annotated[
-        Path | None, typer.Option(help="RTTM or timed labels: print missed and false speech instead of RTTM.")
-    ] = None,
-    collar: Annotated[
-        float, typer.Option(min=0, help="With --speakers: unscored seconds around the reference's boundaries.")
-    ] = 0.0,
-    as_json: Annotated[bool, typer.Option("--json", help="With --reference, print the figures as JSON.")] = False,
-    model: Annotated[Path | None, typer.Option(help="A model of male, female and sil. Default: built in.")] = None,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    sex: bool,
+    speakers: str | None,
+    out: Path | None,
+    min_pause: float,
+    reference: Path | None,
+    collar: float,
+    as_json: bool,
+    model: Path | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Find the speech in audio that has no transcript, or who speaks when, and print RTTM."""
     options.use_one_thread()
@@ -71,7 +63,7 @@ def segment(
         raise UsageError("--json prints the figures of --reference, so it needs one")
     if collar and not (speakers and reference):
         raise UsageError("--collar is for scoring --speakers against a --reference")
-    count = False if speakers is None else speaker_count(speakers)
+    count = False if speakers is None else options.speaker_count(speakers)
     segmenter = Segmenter(model, sex=sex, speakers=True if count is None else count, min_pause=min_pause)
     speech = read_speech(reference, speakers=bool(speakers)) if reference else None
     if out:

@@ -2,32 +2,40 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@options.untranscribed
+@click.option(
+    "--keywords", type=options.PATH, required=True, metavar="LIST", help="The words or phrases to find, one a line."
+)
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The lowest score to report. Default: 0.1.")
+@click.option("--forms/--no-forms", default=True, help="Find inflected forms too.")
+@click.option(
+    "--reference", type=options.PATH, help="Transcripts or timed words: print hits and false alarms instead of CTM."
+)
+@click.option("--json", "as_json", is_flag=True, help="With --reference, print the figures as JSON.")
+@options.model
+@options.lexicons
+@options.any_accent
+@options.jobs
+@options.scheduler
 def spot(
-    corpus: options.Untranscribed,
-    keywords: Annotated[Path, typer.Option(metavar="LIST", help="The words or phrases to find, one a line.")],
-    threshold: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The lowest score to report. Default: 0.1.")
-    ] = None,
-    forms: Annotated[bool, typer.Option(help="Find inflected forms too.")] = True,
-    reference: Annotated[
-        Path | None, typer.Option(help="Transcripts or timed words: print hits and false alarms instead of CTM.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="With --reference, print the figures as JSON.")] = False,
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.AnyAccent = "auto",
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    keywords: Path,
+    threshold: float | None,
+    forms: bool,
+    reference: Path | None,
+    as_json: bool,
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Find keywords in audio that has no transcript, and print CTM."""
     options.use_one_thread()
@@ -38,7 +46,7 @@ def spot(
     if as_json and not reference:
         raise UsageError("--json prints the figures of --reference, so it needs one")
     threshold = THRESHOLD if threshold is None else threshold
-    spotter = Spotter(options.read_keyword_list(keywords), model, lexicons=lexicons or (), accent=accent, forms=forms)
+    spotter = Spotter(options.read_keyword_list(keywords), model, lexicons=lexicons, accent=accent, forms=forms)
     if reference:
         from align.applications.spotting.merit import read_references, score_hits
 

@@ -3,65 +3,85 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from align.cli import options
 
 if TYPE_CHECKING:
     from align.training import Training
 
-app = typer.Typer()
 
 _SHOWN = 20
 
 
-@app.command()
+@click.command()
+@click.argument(
+    "corpus", type=options.PATH, nargs=-1, required=True, help="One corpus or more: folders, audio files or manifests."
+)
+@click.argument("model", type=options.PATH, help="The model file to write.")
+@click.option(
+    "--lexicon",
+    "lexicons",
+    type=options.PATH,
+    multiple=True,
+    help="A dictionary, whose phones the model gets. Default: the built-in English ones.",
+)
+@options.language
+@options.g2p
+@click.option(
+    "--from", "start_from", metavar="MODEL", help="Start from this model file, or from `english` or `universal`."
+)
+@click.option(
+    "--labels", type=options.PATH, metavar="DIR", help="Timed phone labels for some or all of the recordings."
+)
+@click.option(
+    "--accent",
+    "accents",
+    multiple=True,
+    metavar="auto|gb|us",
+    help="The built-in dictionary: for all corpora, or once for each.",
+)
+@options.keywords
+@options.phonetic
+@click.option("--whole-words", is_flag=True, help="A model for each word, not each phone.")
+@click.option("--states", type=int, help="States in a model. Default: 3, or 16 for a word.")
+@click.option(
+    "--schedule", metavar="PASSESxGAUSSIANS,...", help="Stages, such as 3x1,7x1,7x2,7x3. Default: by the data."
+)
+@click.option("--method", metavar="baum-welch|viterbi", help="Use only this method.")
+@click.option("--short-pause", is_flag=True, help="Add `sp` after the first stage.")
+@click.option("--features", metavar="RATE|htk|CONFIG", help="Our own at a sample rate (16000), or HTK's MFCCs.")
+@click.option("--pad", default=0.0, metavar="SECONDS", help="Pad shorter clips to this length.")
+@click.option("--network", is_flag=True, help="Add a network, which is slow to train.")
+@click.option("--epochs", type=click.IntRange(min=1), default=8, help="The network's passes over the corpus.")
+@options.overwrite
+@options.jobs
+@options.scheduler
 def train(
-    corpus: Annotated[list[Path], typer.Argument(help="One corpus or more: folders, audio files or manifests.")],
-    model: Annotated[Path, typer.Argument(help="The model file to write.")],
-    lexicons: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--lexicon", help="A dictionary, whose phones the model gets. Default: the built-in English ones."
-        ),
-    ] = None,
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    start_from: Annotated[
-        str | None,
-        typer.Option("--from", metavar="MODEL", help="Start from this model file, or from `english` or `universal`."),
-    ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Timed phone labels for some or all of the recordings.")
-    ] = None,
-    accents: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--accent", metavar="auto|gb|us", help="The built-in dictionary: for all corpora, or once for each."
-        ),
-    ] = None,
-    keywords: options.Keywords = None,
-    phonetic: Annotated[bool, typer.Option("--phonetic", help="The transcripts are phones, not words.")] = False,
-    whole_words: Annotated[bool, typer.Option("--whole-words", help="A model for each word, not each phone.")] = False,
-    states: Annotated[int | None, typer.Option(help="States in a model. Default: 3, or 16 for a word.")] = None,
-    schedule: Annotated[
-        str | None,
-        typer.Option(metavar="PASSESxGAUSSIANS,...", help="Stages, such as 3x1,7x1,7x2,7x3. Default: by the data."),
-    ] = None,
-    method: Annotated[str | None, typer.Option(metavar="baum-welch|viterbi", help="Use only this method.")] = None,
-    short_pause: Annotated[bool, typer.Option("--short-pause", help="Add `sp` after the first stage.")] = False,
-    features: Annotated[
-        str | None,
-        typer.Option(metavar="RATE|htk|CONFIG", help="Our own at a sample rate (16000), or HTK's MFCCs."),
-    ] = None,
-    pad: Annotated[float, typer.Option(metavar="SECONDS", help="Pad shorter clips to this length.")] = 0.0,
-    network: Annotated[bool, typer.Option("--network", help="Add a network, which is slow to train.")] = False,
-    epochs: Annotated[int, typer.Option(min=1, help="The network's passes over the corpus.")] = 8,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: tuple[Path, ...],
+    model: Path,
+    lexicons: tuple[Path, ...],
+    language: str | None,
+    g2p: Path | None,
+    start_from: str | None,
+    labels: Path | None,
+    accents: tuple[str, ...],
+    keywords: Path | None,
+    phonetic: bool,
+    whole_words: bool,
+    states: int | None,
+    schedule: str | None,
+    method: str | None,
+    short_pause: bool,
+    features: str | None,
+    pad: float,
+    network: bool,
+    epochs: int,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Train an acoustic model."""
     if not network:  # which is fitted in this process
@@ -75,12 +95,12 @@ def train(
     result = train_model(
         corpus,
         model,
-        lexicons=lexicons or (),
+        lexicons=lexicons,
         language=language,
         g2p=g2p,
         start_from=start_from,
         labels=labels,
-        accent=accents if accents and len(accents) > 1 else (accents or ["auto"])[0],
+        accent=accents if len(accents) > 1 else (accents or ["auto"])[0],
         keywords=options.read_keyword_list(keywords),
         phonetic=phonetic,
         whole_words=whole_words,
@@ -94,10 +114,10 @@ def train(
         overwrite=overwrite,
         jobs=jobs,
         scheduler=scheduler,
-        log=lambda message: typer.echo(message, err=True),
+        log=lambda message: click.echo(message, err=True),
     )
-    typer.echo("\n".join(_summary(result, model)), err=True)
-    raise typer.Exit(1 if result.failed else 0)
+    click.echo("\n".join(_summary(result, model)), err=True)
+    raise click.exceptions.Exit(1 if result.failed else 0)
 
 
 def _summary(result: Training, path: Path) -> Iterator[str]:

@@ -1,33 +1,46 @@
 """`lexalign view`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from align.cli import console, options
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.argument("corpus", type=options.PATH, help="An audio file with its transcript beside it, or a whole corpus.")
+@click.argument(
+    "out", type=options.PATH, default=".", help="The page, ending in .html, or a folder for NAME.html. [default: .]"
+)
+@click.option(
+    "--labels", type=options.PATH, help="Show this file or folder of timed labels, in place of aligning anew."
+)
+@options.model
+@options.lexicons
+@options.accent
+@options.language
+@options.g2p
+@click.option("--phones", metavar="SET", help="Show phones in this set.")
+@options.phonetic
+@options.strict
+@options.overwrite
+@options.jobs
+@options.scheduler
 def view(
-    corpus: Annotated[Path, typer.Argument(help="An audio file with its transcript beside it, or a whole corpus.")],
-    out: Annotated[Path, typer.Argument(help="The page, ending in .html, or a folder for NAME.html.")] = Path(),
-    labels: Annotated[
-        Path | None, typer.Option(help="Show this file or folder of timed labels, in place of aligning anew.")
-    ] = None,
-    model: options.Model = None,
-    lexicons: options.Lexicons = None,
-    accent: options.Accent = "auto",
-    language: options.Language = None,
-    g2p: options.G2P = None,
-    phones: Annotated[str | None, typer.Option(metavar="SET", help="Show phones in this set.")] = None,
-    phonetic: options.Phonetic = False,
-    strict: options.Strict = False,
-    overwrite: options.Overwrite = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    corpus: Path,
+    out: Path,
+    labels: Path | None,
+    model: Path | None,
+    lexicons: tuple[Path, ...],
+    accent: str,
+    language: str | None,
+    g2p: Path | None,
+    phones: str | None,
+    phonetic: bool,
+    strict: bool,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Write web pages on which to see, hear and correct alignments."""
     options.use_one_thread()
@@ -40,7 +53,7 @@ def view(
             out,
             labels=labels,
             model=model,
-            lexicons=lexicons or (),
+            lexicons=lexicons,
             accent=accent,
             language=language,
             g2p=g2p,
@@ -53,5 +66,5 @@ def view(
             progress=progress,
         )
     for page in pages:
-        typer.echo(page)
+        click.echo(page)
     console.finish([f"start at {out / INDEX}"] if len(pages) + len(failures) > 1 else (), failures)
