@@ -71,7 +71,8 @@ def _flush() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # our commands make millions of small tuples, and hardly any cycles
+    # Our commands make millions of small tuples, and hardly any cycles. JAX's import, too, stays below this.
+    gc.set_threshold(400_000)
     called = [name for name in sys.argv[1:2] if name in COMMANDS]  # setting up the others would only cost time
     try:
         try:

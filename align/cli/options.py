@@ -70,7 +70,6 @@ def read_keyword_list(path: Path | None) -> tuple[str, ...]:
 
 def use_one_thread() -> None:
     """Call it before NumPy loads, where the work is shared out among processes or is in small arrays."""
-    from align.jobs.workers import ONE_THREAD, collect_rarely
+    from align.jobs.workers import ONE_THREAD
 
-    collect_rarely()
     os.environ.update(ONE_THREAD | dict(os.environ))

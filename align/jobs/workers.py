@@ -30,11 +30,6 @@ _WORKER_SETTINGS = ONE_THREAD | {
 _early = ContextVar[Executor | None]("workers", default=None)
 
 
-def collect_rarely() -> None:
-    """For processes that are ours alone: aligning makes millions of small tuples, and hardly any cycles."""
-    gc.set_threshold(200_000)
-
-
 class Workers(NamedTuple):
     executor: Executor | None  # None: this process
     borrowed: bool = False  # the workers are a cluster's, so their settings are not ours to change
@@ -107,10 +102,12 @@ def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()
-    collect_rarely()
+    gc.disable()
     import jax  # noqa: F401
 
     gc.freeze()  # loky may collect every second, and need not look through JAX's modules each time
+    gc.set_threshold(200_000)  # aligning makes millions of small tuples, and hardly any cycles
+    gc.enable()
 
 
 def _dask_client(address: str) -> Any:
