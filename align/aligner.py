@@ -237,10 +237,10 @@ class Aligner:
                 passages[at] = revised(own, speaker, phones)
                 fits[at] = passages[at].word_fits(phones)
         refined = self._refine([(own.emissions, own.decoded) for own in passages]) if passages else []
-        for passage, boundaries, own, end in zip(passages, refined, fits, ends, strict=True):
+        for passage, boundaries, fit, end in zip(passages, refined, fits, ends, strict=True):
             if end - passage.start - boundaries.times[-1] < _PART_OF_A_WINDOW:
                 boundaries.times[-1] = end - passage.start
-            parts.append(assemble(passage, boundaries, own, speaker, phones, states=self._states))
+            parts.append(assemble(passage, boundaries, fit, speaker, phones, states=self._states))
         return parts
 
     def _whole(self, clip: Clip, parts: Sequence[Alignment]) -> Alignment:

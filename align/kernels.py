@@ -91,7 +91,8 @@ def _program(function: Callable[..., Any], static: int, arguments: tuple[Any, ..
     with suppress(Exception):  # one that is missing, torn or unusable is compiled again
         data = path.read_bytes()
         if hashlib.sha256(data[32:]).digest() == data[:32]:
-            return serialize_executable.deserialize_and_load(*pickle.loads(data[32:]), execution_devices=[_device()])
+            code, inputs, outputs = pickle.loads(data[32:])
+            return serialize_executable.deserialize_and_load(code, inputs, outputs, execution_devices=[_device()])
     with jax.default_device(_device()):
         shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), arguments[static:])
         program = jax.jit(function, static_argnums=range(static)).lower(*arguments[:static], *shapes).compile()

@@ -120,7 +120,8 @@ def index(data: Path, work: Path, _parts: list[str], _timeout: float, count: int
         spent.append(process_time() - start)
         return result
 
-    steps = {name: partial(timed, getattr(check, name)) for name in ("find_recordings", "review_folder", "write_index")}
+    names = ("find_recordings", "review_folder", "write_index")
+    steps: dict[str, Any] = {name: partial(timed, getattr(check, name)) for name in names}
     with patch.multiple(check, **steps):
         timed(check_corpus, corpus, out, jobs=1)
     rest = spent.pop() - sum(spent)
@@ -135,7 +136,7 @@ def index(data: Path, work: Path, _parts: list[str], _timeout: float, count: int
 
 
 if __name__ == "__main__":
-    suites = {"faults": faults, "snr": snr, "speed": speed, "index": index}
+    suites: dict[str, Callable[..., None]] = {"faults": faults, "snr": snr, "speed": speed, "index": index}
     parser = argument_parser(__doc__, suites)
     parser.add_argument("--parts", nargs="+", default=["test"], help="the folders of speech/ to use (default: test)")
     arguments = parser.parse_args()

@@ -127,7 +127,8 @@ def spoiled_share(options: Namespace, aligner: Aligner, noises: Sequence[np.ndar
     """Of the right words, those with both ends near their times in the clean clips."""
     random, wavs = np.random.default_rng(seed), recordings(wav_corpus(options.data, options.work, "test"))
     parts, words, length = [], [], 0
-    for wav in np.roll(wavs, random.integers(len(wavs))):
+    first = len(wavs) - int(random.integers(len(wavs)))
+    for wav in wavs[first:] + wavs[:first]:
         clean = aligner.align(wav, transcript(wav))
         words += [(word.label, word.start + length / RATE, word.end + length / RATE) for word in clean.words]
         samples, pause = read_audio(wav, RATE), random.uniform(3, 20) * (random.random() < 0.15)
@@ -137,7 +138,7 @@ def spoiled_share(options: Namespace, aligner: Aligner, noises: Sequence[np.ndar
     audio, at = np.concatenate(parts), 0
     while at < len(audio):
         part = audio[at : (at := at + round(random.uniform(5, 40) * RATE))]
-        noise = np.resize(np.roll(noises[random.integers(len(noises))], at), len(part))
+        noise = np.resize(np.roll(noises[int(random.integers(len(noises)))], at), len(part))
         part += noise / noise.std() * 10 ** (-(random.uniform(0, 10) if random.random() < 0.5 else 30) / 20)
     audio = scipy.signal.sosfiltfilt(scipy.signal.butter(4, (300, 3400), "bandpass", fs=RATE, output="sos"), audio)
     wrong = random.random(len(words)) < 0.2
@@ -147,7 +148,7 @@ def spoiled_share(options: Namespace, aligner: Aligner, noises: Sequence[np.ndar
     found = {word.span[0]: word for word in aligner.align(audio, " ".join(labels), RATE).words}
     places = np.cumsum([0, *(len(label) + 1 for label in labels)]).tolist()
     near = [
-        bool(word := found.get(place)) and max(abs(word.start - start), abs(word.end - end)) <= NEAR
+        (word := found.get(place)) is not None and max(abs(word.start - start), abs(word.end - end)) <= NEAR
         for place, (_, start, end) in zip(places, words, strict=False)
     ]
     return float(np.mean(np.array(near)[~wrong]))

@@ -54,7 +54,7 @@ def row(title: str, command: list[object], corpus: Path, unused: set[str], out: 
         "times_real_time": f"{sum(map(duration, wavs)) / run.seconds:.1f}",
         "memory": run.memory,
     }
-    return {"task": title} | figures | {"wer_%_of_unused": f"{others['wer_%']:.1f}"} | speed
+    return {"task": title, **figures, "wer_%_of_unused": f"{others['wer_%']:.1f}", **speed}
 
 
 def main() -> None:

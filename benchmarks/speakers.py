@@ -52,7 +52,7 @@ def conversations(
     random = np.random.default_rng(0)
     for count in counts:
         for repeat in range(repeats):
-            chosen = [folders[at] for at in random.choice(len(folders), count, replace=False)]
+            chosen = [folders[at] for at in random.choice(len(folders), count, replace=False).tolist()]
             yield conversation(chosen, (60, 120, 240, 480)[repeat % 4], random)
 
 

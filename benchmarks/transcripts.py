@@ -67,7 +67,7 @@ def versions(lines: Sequence[Interval]) -> Iterator[tuple[str, str]]:
         """With the longest word of each line in that form."""
         longest = [max(line.label.split(), key=len) for line in lines]
         forms = (form.format(word=word, head=word[:3], tail=word[3:]) for word in longest)
-        return "\n".join(line.label.replace(*pair, 1) for line, *pair in zip(lines, longest, forms, strict=True))
+        return "\n".join(line.label.replace(old, new, 1) for line, old, new in zip(lines, longest, forms, strict=True))
 
     yield "plain.txt", each("{text}\n")
     yield "labels.txt", each("{name}: {text}\n")
@@ -107,7 +107,8 @@ def measure(clips: Sequence[Path], work: Path, accent: str = "auto") -> dict[str
     plain, outcomes = _words(work / "out/plain.json")[0], {}
     for row in report.rows:
         words, tiers = _words(work / "out" / Path(row.file).with_suffix(".json"))
-        blocks = SequenceMatcher(None, *([word.label for word in own] for own in (plain, words)), autojunk=False)
+        expected, found = ([word.label for word in own] for own in (plain, words))
+        blocks = SequenceMatcher(None, expected, found, autojunk=False)
         same = [(plain[a:b], words[c:d]) for _, a, b, c, d in blocks.get_opcodes() if b - a == d - c]
         pairs = [pair for one, other in same for pair in zip(one, other, strict=True)]
         near = sum(max(abs(x.start - y.start), abs(x.end - y.end)) <= TOLERANCE + 1e-9 for x, y in pairs)

@@ -156,8 +156,8 @@ def _rows(
             if words[at] not in marks:
                 raise LexalignError(f"{words[at].decode()[:40]!r} is no 1-gram", path, int(lines[at // order]))
             tokens[at] = marks[words[at]]
-        costs = ((own.clip(_IMPOSSIBLE) * -_LN_10).astype(np.float32) for own in (odds, back_off))
-        yield _Rows(tokens.reshape(-1, order), *costs, lines)
+        cost, back = ((own.clip(_IMPOSSIBLE) * -_LN_10).astype(np.float32) for own in (odds, back_off))
+        yield _Rows(tokens.reshape(-1, order), cost, back, lines)
         start, line = end, line + len(ends) - 1
 
 

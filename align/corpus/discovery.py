@@ -90,7 +90,9 @@ def _candidates(audio: File, sidecars: dict[str, list[File]]) -> list[Candidate]
 
 
 def _first_readable(candidates: list[Candidate]) -> list[Candidate]:
-    readable = [(path, found) for path, found in candidates if isinstance(found, Transcript) and found.utterances]
+    readable: list[Candidate] = [
+        (path, found) for path, found in candidates if isinstance(found, Transcript) and found.utterances
+    ]
     return (readable or [(path, found) for path, found in candidates if isinstance(found, LexalignError)])[:1]
 
 

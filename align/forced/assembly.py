@@ -39,7 +39,7 @@ def assemble(
         edges[spoken].tolist(),
         edges[spoken + 1].tolist(),
         phone_confidence(sums / lengths, -passage.margin).round(3).tolist(),
-        [_states(decoded, edges, at) for at in spoken] if states else repeat(()),
+        [_states(decoded, edges, at) for at in spoken.tolist()] if states else repeat(()),
         ((sums + best) / lengths).round(2).tolist(),
         [variant.stress[at] if variant.stress else None for variant, at in places],
         spreads[spoken].tolist(),

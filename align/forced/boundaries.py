@@ -113,7 +113,8 @@ class Refiner:
     def __call__(self, clips: Sequence[tuple[Emissions, Decoded]]) -> list[Boundaries]:
         """Many clips at once, since each has too few boundaries to repay NumPy's calls. None bears on another."""
         step, decodings = self._features.step, [decoded for _, decoded in clips]
-        edges, phone = (np.concatenate([own[field] for own in decodings]) for field in (0, 1))
+        edges = np.concatenate([own.edges for own in decodings])
+        phone = np.concatenate([own.phone for own in decodings])
         counts, lengths = np.array([(len(own.phone), len(own.columns)) for own in decodings]).T
         owner, starts = np.arange(len(clips)).repeat(counts - 1), lengths.cumsum() - lengths
         before = np.arange(len(owner)) + owner  # by boundary: the phone on its left...
@@ -149,7 +150,7 @@ class Refiner:
             results.append(Boundaries(own, spread))
         return results
 
-    def classes(self, decoded: Decoded) -> tuple[Ints, NDArray[np.bool_]]:
+    def classes(self, decoded: Decoded) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """Each phone's class, and which pauses are really the closure of the stop that follows."""
         classes = self._class[decoded.phone]
         closures = (classes == _PAUSE) & (decoded.lengths < _LONGEST_CLOSURE / self._features.step - 1e-6)

@@ -115,7 +115,8 @@ def _inspect_labels(
     recordings: Sequence[Recording], source: AnyPath, options: Mapping[str, Any]
 ) -> tuple[list[Row], dict[str, Stored]]:
     tasks = list(zip(recordings, _labels_of(recordings, source), strict=True))
-    work, where = each(partial(_labelled_facts, options.get("phones"))), {name: options.get(name) for name in _WHERE}
+    work = each(partial(_labelled_facts, options.get("phones")))
+    where: dict[str, Any] = {name: options.get(name) for name in _WHERE}
     rows, stored = [], {}
     for (recording, _), found in over_corpus(work, tasks, itemgetter(0), **where):
         if isinstance(found, LexalignError):

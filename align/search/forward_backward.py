@@ -11,7 +11,7 @@ from jax import Array, lax
 from align.arrays import NEVER, Floats
 from align.kernels import kernel, on_device
 from align.search.graph import Graph
-from align.search.packing import LANES, Batch, Packed, batches
+from align.search.packing import LANES, Batch, Packed, Table, batches
 from align.search.viterbi import Front, Total, advance, begin
 
 Sums = tuple[Array, Array, Array]  # a `Front` without its time
@@ -59,7 +59,7 @@ def _count(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> I
         shares[own] = np.exp(ends - totals[-1]) * (totals[-1] > NEVER / 2)
 
     # Only the front before each chunk was kept; the way back recomputes the rest.
-    after = (np.zeros_like(batch.packed.stay), np.zeros_like(final), shares)
+    after: tuple[Table, ...] = (np.zeros_like(batch.packed.stay), np.zeros_like(final), shares)
     occupancy, moves = np.empty_like(batch.scores), np.zeros((2, len(packed.stay)), np.float32)
     while fronts:
         front = fronts.pop()

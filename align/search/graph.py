@@ -6,7 +6,7 @@ It takes the best of a few states, or a skip from an earlier junction. All weigh
 
 from collections.abc import Sequence
 from itertools import chain as flatten
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,7 +92,7 @@ class Topology:
         source = np.where(source < 0, source, source + firsts[owner])
         source[firsts], enter[firsts] = phone_source, phone_enter
 
-        arc_state = (firsts + sizes - 1)[last_phone].tolist()
+        arc_state: list[Any] = (firsts + sizes - 1)[last_phone].tolist()
         arc_junction, arc_weight = list(targets), self.leave[phones[last_phone]].tolist()
         junctions = len(start)
         for index in np.flatnonzero(self.branches[phones]):
@@ -107,7 +107,7 @@ class Topology:
                     target = targets[chain]
                 else:
                     target, junctions = junctions, junctions + 1
-                    exits = [*exits, (sizes[index] - 1, self.leave[phones[index]])]
+                    exits = [*exits, (int(sizes[index]) - 1, float(self.leave[phones[index]]))]
                     source[firsts[index + 1]], enter[firsts[index + 1]] = ~target, 0.0
                 arc_state += [firsts[index] + origin for origin, _ in exits]
                 arc_weight += [weight for _, weight in exits]
@@ -128,7 +128,8 @@ class Topology:
             skip_opening,
         )
         in_chain = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[owner]
-        return graph, Places(in_chain, owner - first_phone[in_chain], phones[owner], self.state[rows], opens)
+        position = owner - first_phone.astype(np.int32)[in_chain]
+        return graph, Places(in_chain, position, phones[owner], self.state[rows], opens)
 
 
 def _log(probability: float) -> float:

@@ -74,7 +74,7 @@ def batches(scores: Sequence[Floats], graphs: Sequence[Graph]) -> Iterator[Batch
         yield _pack([waiting.pop(at) for at in max(map(filled, capacities))[1]], scores, graphs)
 
 
-def _bucket(size: int, least: int) -> int:
+def _bucket(size: Any, least: int) -> int:
     return max(least, 1 << (int(size) - 1).bit_length())
 
 

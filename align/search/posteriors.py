@@ -51,8 +51,8 @@ def _blocks(paths: Sequence[Path]) -> Iterator[list[Path]]:
                 block, room = [], _FRAMES
                 continue
             cut = int(np.flatnonzero(path.entered[: _FRAMES + 1]).max(initial=0)) or _FRAMES
-            yield [Path(*(values[:cut] for values in path))]
-            path = Path(*(values[cut:] for values in path))
+            yield [Path._make(values[:cut] for values in path)]
+            path = Path._make(values[cut:] for values in path)
         block.append(path)
         room -= len(path.columns)
     yield block

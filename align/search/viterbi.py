@@ -80,8 +80,8 @@ def _search(batch: Batch, scores: Sequence[Floats], graphs: Sequence[Graph]) -> 
     ]
 
 
-def take(values: Array, indices: Table) -> Array:
-    return values.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def take(values: Table, indices: Table) -> Array:
+    return jnp.asarray(values).at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _skipped(skips: Skips, direct: Array, total: Total) -> Array:

@@ -120,10 +120,10 @@ def _prepare(task: Task) -> Prepared:
             return [_scripted(piece, example.utterance.text, task, text_file, result)]
 
         for index, example in task.examples.items():
-            if isinstance(found := attempt(read, index, example), LexalignError):
-                result.failures.append((index, found.message if found.path == example.audio else str(found)))
+            if isinstance(own := attempt(read, index, example), LexalignError):
+                result.failures.append((index, own.message if own.path == example.audio else str(own)))
             else:
-                result.pieces.extend(found)
+                result.pieces.extend(own)
     return result
 
 

@@ -43,7 +43,7 @@ def make_loop(topology: Topology, chains: Sequence[Chain], starts: Collection[in
     routed = []
     for origin, target, _, phones in chains:
         arriving[target] -= 1
-        routed.append(Chain(junctions[origin], junctions[target] - arriving[target] // _FAN_IN, 0.0, phones))
+        routed.append(Chain(int(junctions[origin]), int(junctions[target] - arriving[target] // _FAN_IN), 0.0, phones))
     skip = np.zeros(count, np.float32)
     skip[junctions - widths + 1] = NEVER
     start, end = (_only(junctions[list(points)], count) for points in (starts, ends))

@@ -65,7 +65,7 @@ class LatticeDecoder(Decoder[Token]):
             if time + len(ends.chain) >= len(paths):
                 paths = np.concatenate([paths, np.zeros((len(paths) // 2 + len(ends.chain), _HISTORIES), _PATH)])
             for frame in zip(*ends, strict=True):
-                self._extend(paths, time := time + 1, *frame)
+                self._extend(paths, time := time + 1, *map(np.asarray, frame))
         last = paths[time]
         closing = self._step(last["state"], np.where(last["token"] == END, _PAUSE, END))[0]
         at, found = time * _HISTORIES + int((last["score"] - closing).argmax()), []

@@ -129,7 +129,7 @@ def speaker_errors(reference: Sequence[Interval], found: Sequence[Interval], col
 def total[Errors: (SegmentErrors, SpeakerErrors)](errors: Iterable[Errors]) -> Errors:
     if not (rows := list(errors)):
         raise LexalignError("there is no recording to score")
-    return rows[0]._make(map(sum, zip(*rows, strict=True)))
+    return type(rows[0])(*map(sum, zip(*rows, strict=True)))
 
 
 def _covered(intervals: Sequence[Interval], edges: np.ndarray) -> np.ndarray:
