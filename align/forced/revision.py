@@ -24,7 +24,7 @@ _SURER = 0.4  # the share of a speaker's speech that sets their standard
 _LENIENCY = 8.0  # garbage margins, for each unit by which the standard is worse than usual
 _STERNEST, _MANY_WORDS = 0.25, 15  # the most that is taken off for a speaker who fits better, over so many words
 _HURRY = 4.0
-_SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=20.0, swap=50.0, long_garbage=True)
+_SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=20.0, swap=80.0, long_garbage=True)
 _HOPELESS = 0.85  # a mean loss at which leniency would only force in words that nobody says
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 

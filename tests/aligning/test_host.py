@@ -33,8 +33,11 @@ jax.config.update("jax_numpy_dtype_promotion", "strict")
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_transfer_guard", "disallow")
 jax.config.update("jax_enable_x64", True)
-before = dict(jax.config.values), gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()
-print(words(), before == (dict(jax.config.values), gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()))
+names = list(jax.config.values)  # compiling makes JAX define more
+def settings():
+    return [jax.config.values[name] for name in names], gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()
+before = settings()
+print(words(), before == settings())
 """
 
 
