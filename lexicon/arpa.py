@@ -143,7 +143,9 @@ def _rows(
         if (wrong := (sizes <= order) | (sizes > order + 2)).any():
             raise LexalignError(expected, path, int(lines[wrong.argmax()]))
         odds, back_off = _figures(fields[firsts]), np.zeros(len(firsts))
-        back_off[sizes > order + 1] = _figures(fields[firsts[sizes > order + 1] + order + 1])
+        weighted = sizes > order + 1
+        places = firsts[weighted] + order + 1
+        back_off[weighted] = _figures(fields[places])
         if (wrong := ~((odds <= 1e-3) & (back_off <= -_IMPOSSIBLE))).any():
             raise LexalignError(expected, path, int(lines[wrong.argmax()]))
         words = fields[firsts[:, None] + np.arange(1, order + 1)].ravel().tolist()

@@ -100,7 +100,8 @@ def automaton(model: Ngrams) -> Automaton:
     state[histories] = np.arange(len(histories))
     sources = state[model.prefix[1:]]
     for level in model.levels:  # an n-gram that nothing follows leads to its longest suffix that is a state
-        state[level] = np.where(state[level] < 0, state[model.suffix[level]], state[level])
+        own, shorter = state[level], state[model.suffix[level]]
+        state[level] = np.where(own < 0, shorter, own)
     ends = model.token[1:] == END
     final_costs = np.full(len(histories), np.inf)
     final_costs[sources[ends]] = model.cost[1:][ends]
@@ -158,7 +159,8 @@ def _smooth(grams: _Grams, caution: Sequence[float]) -> np.ndarray:
         discount = _discounts(count, caution)[np.minimum(count, 3)]
         total = np.bincount(prefix, count)[prefix]
         spare = np.bincount(prefix, discount)[prefix]
-        probability[level] = (count - discount + spare * probability[grams.suffix[level]]) / total
+        lower = probability[grams.suffix[level]]
+        probability[level] = (count - discount + spare * lower) / total
     return probability
 
 
@@ -168,5 +170,7 @@ def _worth_keeping(grams: _Grams, probability: np.ndarray, least_gain: float) ->
     kept = np.abs(gain) >= least_gain
     kept[: grams.levels[0].stop] = True
     for level in reversed(grams.levels):
-        kept[grams.prefix[level][kept[level]]] = kept[grams.suffix[level][kept[level]]] = True
+        wanted = kept[level]
+        prefixes, suffixes = grams.prefix[level][wanted], grams.suffix[level][wanted]
+        kept[prefixes] = kept[suffixes] = True
     return kept

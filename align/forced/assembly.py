@@ -51,7 +51,8 @@ def assemble(
     cuts = np.concatenate([[-1], owner, [-1]])
     cuts = (cuts[1:] != cuts[:-1]).nonzero()[0]
     said, widest = owner[cuts[:-1]], np.zeros(len(tokens))
-    widest[said] = np.maximum(spreads[spoken[cuts[:-1]]], spreads[spoken[cuts[1:] - 1] + 1])
+    firsts, lasts = spoken[cuts[:-1]], spoken[cuts[1:] - 1]
+    widest[said] = np.maximum(spreads[firsts], spreads[lasts + 1])
     confidences = word_confidence(fits, widest, phones.cost_scale)[said].round(3).tolist() if tokens else []
     regular = set(map(len, labels)) <= {1}
 

@@ -21,10 +21,11 @@ MOST_CELLS = 200_000_000  # frames times states in one search, each of which tak
 _ALL_SKIPS = 1000.0
 _PRIOR_FRAMES = 20  # of a usual speaker
 _SURER = 0.4  # the share of a speaker's speech that sets their standard
-_LENIENCY = 8.0  # garbage margins, for each unit by which the standard is worse than usual
-_STERNEST, _MANY_WORDS = 0.25, 15  # the most that is taken off for a speaker who fits better, over so many words
+_LENIENCY = 12.0  # garbage margins, for each unit by which the standard is worse than usual
+_STERNEST, _MANY_WORDS = 0.3, 15  # the most that is taken off for a speaker who fits better, over so many words
+_BENEFIT = 0.3  # the least that is added for fewer words, which say little about their speaker
 _HURRY = 4.0
-_SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=20.0, swap=80.0, long_garbage=True)
+_SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=16.0, swap=80.0, long_garbage=True)
 _HOPELESS = 0.85  # a mean loss at which leniency would only force in words that nobody says
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
 
@@ -50,7 +51,7 @@ def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
     """`speaker` is their `standard`."""
     if cells(passage, phones) > MOST_CELLS:
         return passage
-    least = -_STERNEST if len(passage.tokens) >= _MANY_WORDS else 0
+    least = -_STERNEST if len(passage.tokens) >= _MANY_WORDS else _BENEFIT
     excess = max(_LENIENCY * (speaker / phones.cost_scale - USUAL_LOSS), least)
     dearer = _SECOND.scaled(1 + excess)
     # Where pages are not read, each word's skip must be cheap, or they would crowd out those that are.

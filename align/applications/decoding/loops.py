@@ -140,7 +140,8 @@ class LoopDecoder(Decoder[Span]):
         """The first frame and the chain of each."""
         places = self.loop.places
         firsts = np.flatnonzero(route.entered & places.opens[route.states] & (places.position[route.states] == 0))
-        return firsts, places.chain[route.states[np.append(firsts[1:], len(route.states)) - 1]]
+        lasts = np.append(firsts[1:], len(route.states)) - 1
+        return firsts, places.chain[route.states[lasts]]
 
     def _spans(self, route: Route, scores: Floats, offset: int, duration: float) -> Iterator[Span]:
         """Those within `scores`, which may stop before the route does."""

@@ -91,7 +91,8 @@ class LatticeDecoder(Decoder[Token]):
         costs, states = self._step(paths["state"][starts[ends], ranks], tokens)
         scores = hopes[ends, ranks] + self.unigrams[chains[ends]] - costs
         order = np.argsort(-scores)[: 8 * _HISTORIES]
-        best = order[np.sort(np.unique(states[order], return_index=True)[1])[:_HISTORIES]]
+        _, firsts = np.unique(states[order], return_index=True)
+        best = order[np.sort(firsts)[:_HISTORIES]]
         odds = np.exp((scores[order] - scores[order[0]]) / self.scale)
         shares = (tokens[best, None] == tokens[order]) @ odds / odds.sum()
         for field, values in zip(
