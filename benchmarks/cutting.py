@@ -106,7 +106,11 @@ def changed(data: Path, work: Path, _timeout: float, kinds: str = "") -> None:
         starts = np.array([int(clip.file_name[-12:-4]) / 1000 for clip in dataset.clips])
         ends = starts + [clip.duration for clip in dataset.clips]
         # Seconds of each sentence that are in a clip. Up to 0.3 s may be the pause that it shares with the next.
-        covered = (np.minimum(ends, edges[1:, None]) - np.maximum(starts, edges[:-1, None])).clip(0).sum(axis=1)
+        first: np.ndarray = edges[:-1, None]
+        last: np.ndarray = edges[1:, None]
+        shared: np.ndarray = np.minimum(ends, last)
+        shared -= np.maximum(starts, first)
+        covered = shared.clip(0).sum(axis=1)
         left_out, others = sum(covered[at] < 0.3 for at in places), [at for at in range(len(texts)) if at not in places]
         rows.append(
             {

@@ -129,7 +129,9 @@ def smooth(track: Track) -> Track:
         costs[at] = np.linalg.norm(smoothed - moves), np.linalg.norm(surge)
     if not (costs[0, 0] and costs[-1, 1]):
         return track
-    best = float(_FACTORS[np.hypot(costs[:, 0] / costs[0, 0], costs[:, 1] / costs[-1, 1]).argmin()])
+    errors, surges = costs.T
+    distances = np.hypot(errors / errors[0], surges / surges[-1])
+    best = float(_FACTORS[distances.argmin()])
     return Track(times, places[0] + lfilter([best], [1, best - 1], moves, axis=0), best)
 
 
