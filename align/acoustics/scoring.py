@@ -15,7 +15,7 @@ from align.features.cepstra import cepstra
 from align.kernels import kernel, on_cpu, on_device
 
 _CPU_BLOCK, _GPU_BLOCK = 512, 16384  # frames to a call, whatever the utterances' lengths: few shapes to compile
-_BLOCK_IN_CONTEXTS = 16  # where blocks overlap, so that little is scored twice
+_BLOCKS = 4, 8, 30  # in contexts: long ones score little twice where they overlap, and short ones finish a batch
 
 # What the garbage model loses on each frame to the best state.
 GAUSSIAN_MARGIN = 4.0
@@ -41,7 +41,7 @@ class Scorer:
         self._margin = (NETWORK_MARGIN if model.network else gaussian_margin) + model.leniency
         self._weights = on_device(model.network.weights if model.network else model.gaussians.coefficients())
         least = -((_CPU_BLOCK if on_cpu() else _GPU_BLOCK) // -self.stride) * self.stride
-        self._sizes = least, least * max(1, -(_BLOCK_IN_CONTEXTS * self.context // -least))
+        self._sizes = [least * max(1, -(own * self.context // -least)) for own in _BLOCKS]
 
     def __call__(self, banks: Sequence[Floats]) -> list[Scores]:
         """Score the filterbanks of several utterances, end to end in blocks."""
@@ -68,7 +68,7 @@ class Scorer:
         done = 0
         while done < frames:
             first = max(done - self.context, int(owners.searchsorted(owners[done])))
-            last = first + self._sizes[frames - first > self._sizes[0]]
+            last = first + max(size for size in self._sizes if size <= max(1.15 * (frames - first), self._sizes[0]))
             whole = frames if last >= frames else max(last - self.context, int(owners.searchsorted(owners[last])))
             yield slice(first, last), slice(done - first, whole - first)
             done = whole

@@ -28,6 +28,7 @@ _HURRY = 4.0
 _SECOND = FORGIVING._replace(garbage=27.0, first_skip=100.0, pause=6.0, end_skip=16.0, swap=80.0, long_garbage=True)
 _HOPELESS = 0.85  # a mean loss at which leniency would only force in words that nobody says
 _SQUEEZED, _SQUEEZED_LOSS = 3.5, 0.6  # frames a phone, and loss: a word that may have been said faster still
+_MANY_SQUEEZED = 0.15  # a share of the words
 
 _RESTART_WORDS = 6  # the longest false start that is looked for
 _RESTART_FRAMES = 15  # the least garbage that can be one
@@ -44,7 +45,9 @@ def is_in_doubt(passage: Passage, fits: WordFits, phones: Phones) -> bool:
     if passage.departs(phones):
         return True
     counts = np.bincount(passage.decoded.token + 1, minlength=len(fits.frames) + 1)[1:]
-    return bool(((fits.frames < _SQUEEZED * counts) & (fits.loss > _SQUEEZED_LOSS)).any())
+    squeezed = (fits.frames < _SQUEEZED * counts) & (fits.loss > _SQUEEZED_LOSS)
+    # One small word said weakly is everyday speech. Many are fast speech, and the last may be invented.
+    return bool(squeezed[-1:].any() or squeezed.sum() >= max(2, _MANY_SQUEEZED * len(squeezed)))
 
 
 def revised(passage: Passage, speaker: float, phones: Phones) -> Passage:
