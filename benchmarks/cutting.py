@@ -84,14 +84,14 @@ def kept(data: Path, work: Path, _timeout: float) -> None:
         else:
             faulty += 1
     seconds = [clip.duration for clip in dataset.clips]
-    row = {
+    figures = {
         "words kept": f"{dataset.words / sum(map(len, texts)):.1%}",
         "clips": len(seconds),
         "seconds": f"{min(seconds):.1f} to {max(seconds):.1f}, median {np.median(seconds):.1f}",
         "ending a sentence": f"{np.mean([clip.text.endswith('.') for clip in dataset.clips]):.0%}",
         "faulty when aligned again": f"{faulty} ({faulty / len(seconds):.1%})",
     }
-    print_table("The right text", [row])
+    print_table("The right text", [figures])
 
 
 def changed(data: Path, work: Path, _timeout: float, kinds: str = "") -> None:
