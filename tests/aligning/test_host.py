@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from align.jobs.workers import ONE_THREAD
+
 START = """
 import sys
 from align import Aligner, LexalignError
@@ -45,7 +47,8 @@ print(words(), before == settings())
 def program(example):
     def run(code, **environment):
         command = [sys.executable, "-c", START + code, example / "reader/austen-0880.wav"]
-        result = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
+        inherited = {name: own for name, own in os.environ.items() if name not in ONE_THREAD}  # set by other tests
+        result = subprocess.run(command, capture_output=True, text=True, env=inherited | environment, check=False)
         assert result.returncode == 0, result.stderr
         return result
 

@@ -52,6 +52,7 @@ def settle(page):
 def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
+    page.evaluate("new Promise(requestAnimationFrame)")  # the page is drawn on the next frame
 
 
 def chosen(page):
