@@ -1,6 +1,7 @@
 """How near the built-in models' boundaries are to people's, and how they do on children and on single digits."""
 
 import importlib.util
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +17,12 @@ CASES = "clean noisy telephone words child joined loose crosstalk far din".split
 DIGITS = "zero oh one two three four five six seven eight nine".split()
 
 
+def empty(work: Path, name: str) -> Path:
+    """An output folder with no ledger, which would pass off older code's alignments as up to date."""
+    shutil.rmtree(out := work / "accuracy" / name, ignore_errors=True)
+    return out
+
+
 def scorer(data: Path) -> Any:
     specification = importlib.util.spec_from_file_location("score_boundaries", data / "tools" / "score_boundaries.py")
     assert specification
@@ -28,8 +35,8 @@ def timit(data: Path, work: Path, model: str | None) -> Iterator[Row]:
     """Mean errors in ms. Settings are chosen on the speakers of dialect regions 1 to 4, and not on the other four."""
     score = scorer(data)
     for name in CASES:
-        case, out = corpora.accuracy_cases(data, work) / name, work / "accuracy" / name
-        report = align_corpus(case / "corpus", out, model=model, overwrite=True)
+        case, out = corpora.accuracy_cases(data, work) / name, empty(work, name)
+        report = align_corpus(case / "corpus", out, model=model)
         phones, words = score(case / "gold", out).values()
         row: Row = {"Case": name, "Phones": phones["mean_ms"]}
         speakers = [score(own, out / own.name)["phones"] for own in sorted((case / "gold").glob("dr*"))]
@@ -47,8 +54,8 @@ def timit(data: Path, work: Path, model: str | None) -> Iterator[Row]:
 
 def children(data: Path, work: Path, model: str | None) -> Iterator[Row]:
     """Sentences in which a word is unspoken, or speech untranscribed."""
-    out = work / "accuracy" / "children"
-    found = align_corpus(corpora.wav_corpus(data, work, "children"), out, model=model, overwrite=True).rows
+    out = empty(work, "children")
+    found = align_corpus(corpora.wav_corpus(data, work, "children"), out, model=model).rows
     faulty = sum(bool(own.unspoken or own.untranscribed) for own in found)
     yield {"Sentences": len(found), "With a fault": faulty, "Share": f"{faulty / len(found):.1%}"}
 
@@ -66,8 +73,8 @@ def digits(data: Path, work: Path, model: str | None) -> Iterator[Row]:
 
 def words(data: Path, work: Path, model: str | None) -> Iterator[Row]:
     """Single words in languages that the universal model has not heard, from their phones."""
-    gold, out = data / "gold" / "words", work / "accuracy" / "languages"
-    align_corpus(gold, out, model=model or "universal", phonetic=True, overwrite=True)
+    gold, out = data / "gold" / "words", empty(work, "languages")
+    align_corpus(gold, out, model=model or "universal", phonetic=True)
     yield scorer(data)(gold, out)["phones"]
 
 
