@@ -164,10 +164,6 @@ class _BinaryValues:
 type _Values = _TextValues | _BinaryValues
 
 
-def parse_textgrid(data: bytes, path: Path | None = None) -> Tiers:
-    return parse_grid(data, path).labelled()
-
-
 def is_textgrid(text: str) -> bool:
     return bool(_HEADER.search(text, 0, 1000))
 
